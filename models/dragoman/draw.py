@@ -1,0 +1,16 @@
+"""The one type that the search hands to the kernels."""
+
+from typing import NamedTuple
+
+
+class Draw(NamedTuple):
+    """How to sample one token: the filters, in order, and the random number that decides.
+
+    The token is where the running sum of probabilities passes `uniform`. The sum runs from the best
+    token down if top-k or top-p is on, and in vocabulary order otherwise, which needs no sort.
+    """
+
+    temperature: float
+    top_k: int  # 0 is off
+    top_p: float
+    uniform: float  # in [0, 1)

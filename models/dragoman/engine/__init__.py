@@ -1,0 +1,1 @@
+"""Continuous batching: the scheduler decides, the runner computes, and the engine steps both."""

@@ -1,0 +1,113 @@
+"""The step loop. Sentences of any strategy share each step, and join and leave between steps."""
+
+import threading
+from collections import deque
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+from dragoman.engine.runner import Runner
+from dragoman.engine.scheduler import Budget, Scheduler
+from dragoman.engine.work import Request, Sentence
+from dragoman.nn.transformer import Transformer
+from dragoman.options import MAX_WIDTH
+from dragoman.runtime import Runtime
+from dragoman.search.driver import selection_for
+
+
+class Engine:
+    """`submit` may be called from any thread. One thread at a time owns `step`."""
+
+    def __init__(
+        self, model: Transformer, runtime: Runtime, *, start_token: int, suppressed: Collection[int]
+    ) -> None:
+        longest = model.config.max_length
+        slots = (runtime.cache_megabytes << 20) // model.slot_bytes
+        budget = Budget(
+            rows=runtime.batch_rows,
+            slots=max(slots, longest * (1 + MAX_WIDTH)),
+            encoder_tokens=longest,
+        )
+        self.scheduler = Scheduler(budget)
+        self._model = model
+        self._runner = Runner(model, budget, start_token)
+        self._suppressed = torch.tensor(sorted(suppressed), dtype=torch.int32)
+        self._arrivals: deque[tuple[Request, Sequence[Sentence]]] = deque()
+
+    @property
+    def idle(self) -> bool:
+        return not self._arrivals and self.scheduler.idle
+
+    def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
+        # The kernels trust lengths and ids, so this is the last place to check them.
+        longest, vocabulary = self._model.config.max_length, self._model.config.vocabulary
+        for sentence in sentences:
+            source, max_tokens = sentence.source, sentence.search.max_tokens
+            if not (0 < len(source) <= longest and 0 < max_tokens <= longest):
+                raise ValueError(f"lengths {len(source)} and {max_tokens} must be 1 to {longest}")
+            if min(source) < 0 or max(source) >= vocabulary:
+                raise ValueError(f"a source token lies outside the vocabulary of {vocabulary}")
+        self._arrivals.append((request, sentences))
+
+    def step(self) -> int:
+        """Gives every live hypothesis one more token, and returns how many there were."""
+        scheduler = self.scheduler
+        while self._arrivals:
+            scheduler.enqueue(*self._arrivals.popleft())
+        for sentence in [s for s, request in scheduler.running.items() if request.cancelled]:
+            scheduler.retire(sentence)
+        admitted = scheduler.admit()
+        running = list(scheduler.running)
+        if not running:
+            return 0
+        try:
+            rows = self._advance(admitted, running)
+        except Exception as error:
+            # The step's state is lost, so its requests fail. Those still waiting are unharmed.
+            for request in {scheduler.retire(sentence) for sentence in running}:
+                request.cancelled = True
+                request.deliver(error)
+            return 0
+        for sentence in running:
+            if not sentence.search.live:
+                scheduler.retire(sentence).deliver(sentence)
+        return rows
+
+    def _advance(self, admitted: Sequence[Sentence], running: Sequence[Sentence]) -> int:
+        if admitted:
+            self._runner.encode(admitted)
+        logits = self._runner.decode(running)
+        searches = [sentence.search for sentence in running]
+        selected = self._model.kernels.select(logits, selection_for(searches, self._suppressed))
+        tokens, log_probs = selected[0].tolist(), selected[1].tolist()
+        end = 0
+        for search in searches:
+            start, end = end, end + len(search.live)
+            search.advance(tokens[start:end], log_probs[start:end])
+        return end
+
+
+class EngineThread:
+    """Steps an engine on a thread of its own for as long as it has work."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._executor = ThreadPoolExecutor(1, thread_name_prefix="dragoman-engine")
+        self._lock = threading.Lock()
+        self._stepping = False
+
+    def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
+        self.engine.submit(request, sentences)
+        with self._lock:
+            if not self._stepping:
+                self._executor.submit(self._step_until_idle)
+                self._stepping = True
+
+    def _step_until_idle(self) -> None:
+        while True:
+            self.engine.step()
+            with self._lock:
+                if self.engine.idle:
+                    self._stepping = False
+                    return

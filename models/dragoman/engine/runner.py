@@ -1,0 +1,88 @@
+"""Runs the model for the engine: fills fixed buffers, and replays the recorded passes over them."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dragoman.engine.scheduler import Budget
+from dragoman.engine.work import Sentence
+from dragoman.kernels.interface import Lookup, Outputs
+from dragoman.nn.transformer import Transformer
+
+
+class Runner:
+    def __init__(self, model: Transformer, budget: Budget, start_token: int) -> None:
+        self._model = model
+        self._start_token = start_token
+        self._cache = model.new_cache(budget.slots)
+        self._sources = np.zeros((5, budget.encoder_tokens), np.int32)  # `_encode`'s arguments
+        self._rows = np.zeros((6, budget.rows), np.int32)  # `_decode`'s, but for the paths
+        # paths[row, t] is the slot of the row's t-th input, so reordering beams moves integers.
+        self._paths = np.zeros((budget.rows, model.config.max_length), np.int32)
+        self._first_rows: dict[Sentence, int] = {}  # where each sentence was in the last step
+        record = model.kernels.record
+        self._run_encoder = record(self._encode, *torch.from_numpy(self._sources))
+        self._run_decoder = record(
+            self._decode, *torch.from_numpy(self._rows), torch.from_numpy(self._paths)
+        )
+
+    def _encode(
+        self, tokens: Tensor, positions: Tensor, starts: Tensor, lengths: Tensor, slots: Tensor
+    ) -> Outputs:
+        sentences = Lookup(lengths, positions, starts=starts)
+        self._model.encoder(self._model.embed(tokens), sentences, self._cache, slots)
+        return ()
+
+    def _decode(
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        lengths: Tensor,
+        slots: Tensor,
+        source_starts: Tensor,
+        source_lengths: Tensor,
+        paths: Tensor,
+    ) -> Outputs:
+        history = Lookup(lengths, positions, paths=paths)
+        source = Lookup(source_lengths, positions, starts=source_starts)
+        x = self._model.embed(tokens)
+        return (self._model.decoder(x, history, source, self._cache, slots),)
+
+    def encode(self, sentences: Sequence[Sentence]) -> None:
+        tokens, positions, starts, lengths, slots = self._sources
+        end = 0
+        for sentence in sentences:
+            length = len(sentence.source)
+            start, end = end, end + length
+            tokens[start:end] = sentence.source
+            positions[start:end] = np.arange(length)
+            starts[start:end], lengths[start:end] = start, length
+            slots[start:end] = positions[start:end] + sentence.first_slot
+        self._run_encoder(end)
+
+    def decode(self, sentences: Collection[Sentence]) -> Tensor:
+        """Logits for every live hypothesis of these sentences, in order."""
+        fields: list[int] = []
+        parents: list[int] = []
+        first_rows = {}
+        for sentence in sentences:
+            position, slot = sentence.search.length, sentence.next_slot
+            source_start, source_length = sentence.first_slot, len(sentence.source)
+            first_rows[sentence], was_at = len(parents), self._first_rows.get(sentence, 0)
+            for hypothesis in sentence.search.live:
+                token = hypothesis.token if position else self._start_token
+                fields += (token, position, position + 1, slot, source_start, source_length)
+                parents.append(was_at + hypothesis.row)
+                slot += 1
+            sentence.next_slot = slot
+        self._first_rows = first_rows
+
+        rows = len(parents)
+        self._rows[:, :rows] = np.array(fields, np.int32).reshape(rows, -1).T
+        positions, slots = self._rows[1, :rows], self._rows[3, :rows]
+        longest = max(fields[1::6])
+        self._paths[:rows, :longest] = self._paths[parents, :longest]
+        self._paths[np.arange(rows), positions] = slots
+        return self._run_decoder(rows)[0]

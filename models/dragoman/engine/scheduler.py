@@ -1,0 +1,76 @@
+"""Decides which sentences run. It holds no tensors."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dragoman.engine.slots import SlotAllocator
+from dragoman.engine.work import Request, Sentence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Each must hold the largest single sentence, so that an empty engine admits any."""
+
+    rows: int
+    slots: int
+    encoder_tokens: int  # in one step, which bounds how long newcomers hold up the others
+
+
+class Scheduler:
+    """A sentence is admitted with all the rows and slots it can need, and is never pre-empted."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.running: dict[Sentence, Request] = {}  # in the order of their rows
+        self.slots = SlotAllocator(budget.slots)
+        self._turns: deque[Request] = deque()  # those with sentences waiting
+        self._rows = 0
+
+    @property
+    def idle(self) -> bool:
+        return not self.running and not self._turns
+
+    def enqueue(self, request: Request, sentences: Iterable[Sentence]) -> None:
+        had_turn = bool(request.waiting)
+        request.waiting.extend(sentences)
+        if request.waiting and not had_turn:
+            self._turns.append(request)
+
+    def admit(self) -> list[Sentence]:
+        """Takes one sentence from each request in turn, until the next in line does not fit.
+
+        Nothing overtakes that one, so narrow searches cannot starve a wide one.
+        """
+        admitted: list[Sentence] = []
+        tokens = 0
+        while self._turns:
+            request = self._turns[0]
+            if request.cancelled:
+                self._turns.popleft().waiting.clear()
+                continue
+            sentence = request.waiting[0]
+            tokens += len(sentence.source)
+            if (
+                tokens > self.budget.encoder_tokens
+                or self._rows + sentence.search.width > self.budget.rows
+                or (first_slot := self.slots.take(sentence.slots)) is None
+            ):
+                break
+            self._turns.popleft().waiting.popleft()
+            if request.waiting:
+                self._turns.append(request)
+            if request.admitted_at is None:
+                request.admitted_at = time.perf_counter()
+            sentence.first_slot = first_slot
+            sentence.next_slot = first_slot + len(sentence.source)
+            self._rows += sentence.search.width
+            self.running[sentence] = request
+            admitted.append(sentence)
+        return admitted
+
+    def retire(self, sentence: Sentence) -> Request:
+        self._rows -= sentence.search.width
+        self.slots.give_back(sentence.first_slot, sentence.slots)
+        return self.running.pop(sentence)

@@ -1,0 +1,37 @@
+"""The units of work that the engine is given."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from dragoman.search.base import Search
+
+
+@dataclass(eq=False)
+class Sentence:
+    source: Sequence[int]
+    search: Search
+    # Set at admission. The sentence's slots hold its source, then its targets as they grow.
+    first_slot: int = 0
+    next_slot: int = 0
+
+    @property
+    def slots(self) -> int:
+        """The most cache slots that it can come to need."""
+        return len(self.source) + self.search.width * self.search.max_tokens
+
+
+@dataclass(eq=False)
+class Request:
+    """One caller's sentences. Requests take turns to be admitted.
+
+    `deliver` is called on the engine's thread with each finished sentence, or with the error that
+    ends the request. It must not block.
+    """
+
+    deliver: Callable[[Sentence | Exception], object]
+    cancelled: bool = False  # set it from any thread; its rows are freed at the next step
+    waiting: deque[Sentence] = field(default_factory=deque)
+    created_at: float = field(default_factory=time.perf_counter)
+    admitted_at: float | None = None  # of its first sentence

@@ -1,0 +1,61 @@
+"""Picks the kernels for a device and a precision, and says why."""
+
+import logging
+from typing import NamedTuple
+
+import torch
+
+from dragoman.errors import LoadError
+from dragoman.kernels import library
+from dragoman.kernels.interface import Kernels
+from dragoman.kernels.native import NativeKernels
+from dragoman.kernels.reference import TorchKernels
+from dragoman.runtime import Runtime
+
+logger = logging.getLogger("dragoman")
+
+
+class Choice(NamedTuple):
+    kernels: Kernels
+    precision: str  # what really runs
+    reason: str
+
+
+def choose_kernels(runtime: Runtime) -> Choice:
+    has_cuda = runtime.device != "cpu" and torch.cuda.is_available()
+    if runtime.device == "cuda" and not has_cuda:
+        raise LoadError("device 'cuda' was asked for, but torch finds no GPU; use 'cpu' or 'auto'")
+    if has_cuda:
+        reason = "the C kernels run on CPUs only"
+    elif runtime.kernels == "torch":
+        reason = "asked for by the kernels setting"
+    elif runtime.precision in ("float16", "bfloat16"):
+        reason = f"the C kernels do not compute in {runtime.precision}"
+    else:
+        try:
+            return _native(runtime)
+        except library.KernelsUnavailable as unavailable:
+            reason = str(unavailable)
+    if runtime.precision == "int8":
+        logger.warning("Running in float32, not int8: %s.", reason)
+    precision = "float32" if runtime.precision in ("auto", "int8") else runtime.precision
+    if runtime.threads:
+        torch.set_num_threads(runtime.threads)
+    kernels = TorchKernels("cuda" if has_cuda else "cpu", getattr(torch, precision))
+    return Choice(kernels, precision, reason)
+
+
+def _native(runtime: Runtime) -> Choice:
+    usable = library.variants()
+    if runtime.kernels == "auto":
+        variant, reason = next(iter(usable.values())), "the fastest C kernels that this CPU runs"
+    elif runtime.kernels in usable:
+        variant, reason = usable[runtime.kernels], "asked for by the kernels setting"
+    else:
+        raise LoadError(
+            f"kernels {runtime.kernels!r} do not run on this CPU;"
+            f" use auto, torch or one of {', '.join(usable)}"
+        )
+    int8 = runtime.precision != "float32"
+    kernels = NativeKernels(variant, int8=int8, threads=runtime.threads or torch.get_num_threads())
+    return Choice(kernels, "int8" if int8 else "float32", reason)

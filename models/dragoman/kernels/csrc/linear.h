@@ -1,0 +1,182 @@
+/* A linear layer with the norm before it and the ReLU or residual after it.
+ *
+ * First each row is staged: normalised and, for int8 weights, rotated and quantised on a scale of
+ * its own. Then each task multiplies a block of staged rows by one panel of weights, tile by tile.
+ */
+#define PANEL (LANES * TILE_VECTORS)
+#define ROTATION 64
+#define STAGE_ROWS 8
+#define BLOCK_BYTES (256 * 1024) /* of staged rows, which stay in L2 while the panels stream by */
+#define CACHE_LINE 64
+
+typedef struct {
+    const LinearOp *op;
+    int64_t rows, block_rows, panels;
+} LinearJob;
+
+INLINE void normalise(const LinearOp *op, const float *x, float *out) {
+    int64_t inputs = op->inputs, padded = op->padded_inputs;
+    const float *gain = op->gain;
+    vec squares = splat(0);
+    for (int64_t i = 0; gain && i < inputs; i += LANES) {
+        vec value = load_some(x + i, inputs - i, 0);
+        squares = multiply_add(value, value, squares);
+    }
+    vec scale = splat(1 / sqrtf(sum_of(squares) / inputs + (float)op->epsilon));
+    for (int64_t i = 0; i < padded; i += LANES) {
+        vec value = load_some(x + i, inputs - i, 0);
+        if (gain) value = value * scale * load_some(gain + i, inputs - i, 0);
+        store(out + i, value);
+    }
+}
+
+/* An unscaled Hadamard transform of each 64 values spreads outliers before they are rounded. */
+INLINE void quantise(float *x, int64_t count, uint8_t *out, float range[2]) {
+    vec low = splat(INFINITY), high = splat(-INFINITY);
+    for (int64_t i = 0; i < count; i += ROTATION) {
+        vec block[ROTATION / LANES];
+        UNROLL for (int v = 0; v < ROTATION / LANES; v++) block[v] = butterflies(load(x + i + v * LANES));
+        UNROLL for (int span = 1; span < ROTATION / LANES; span *= 2)
+            UNROLL for (int v = 0; v < ROTATION / LANES; v++)
+                if (!(v & span)) {
+                    vec a = block[v], b = block[v + span];
+                    block[v] = a + b;
+                    block[v + span] = a - b;
+                }
+        UNROLL for (int v = 0; v < ROTATION / LANES; v++) {
+            store(x + i + v * LANES, block[v]);
+            low = smaller(low, block[v]);
+            high = larger(high, block[v]);
+        }
+    }
+    float lowest = -max_of(-low), step = fmaxf((max_of(high) - lowest) / LEVELS, 1e-30f);
+    for (int64_t i = 0; i < count; i += LANES)
+        store_bytes(out + i, (load(x + i) - splat(lowest)) * splat(1 / step));
+    range[0] = step;
+    range[1] = lowest;
+}
+
+KERNEL void stage_task(const void *context, int index) {
+    const LinearJob *job = context;
+    const LinearOp *op = job->op;
+    int64_t width = op->padded_inputs;
+    float normalised[width] __attribute__((aligned(64)));
+    for (int64_t row = index * STAGE_ROWS; row < least(job->rows, (index + 1) * STAGE_ROWS); row++) {
+        normalise(op, op->x + row * op->x_stride, op->scales ? normalised : (float *)op->staged + row * width);
+        if (op->scales) quantise(normalised, width, (uint8_t *)op->staged + row * width, op->ranges + 2 * row);
+    }
+}
+
+/* Where a tile prefetches: `ahead` moves on by `pace` bytes for each line of weights it reads. */
+typedef struct {
+    uintptr_t ahead;
+    int64_t pace;
+} Prefetch;
+
+INLINE void int8_products(const LinearOp *op, int64_t row, const int height, int64_t column,
+                          Prefetch prefetch, vec y[TILE_ROWS][TILE_VECTORS]) {
+    int64_t width = op->padded_inputs;
+    const uint8_t *x = (const uint8_t *)op->staged + row * width;
+    const int8_t *weights = (const int8_t *)op->weights + column * width;
+    ivec sums[TILE_ROWS][TILE_VECTORS];
+    UNROLL for (int r = 0; r < height; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = splat_int(0);
+    for (const uint8_t *end = x + width; x < end; x += 4, weights += 4 * PANEL) {
+        ivec w[TILE_VECTORS];
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) w[v] = load_int(weights + v * 4 * LANES);
+        __builtin_prefetch((const void *)prefetch.ahead, 0, 2);
+        prefetch.ahead += prefetch.pace;
+        UNROLL for (int r = 0; r < height; r++) {
+            int32_t four;
+            memcpy(&four, x + r * width, 4);
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = dot4(sums[r][v], splat_int(four), w[v]);
+        }
+    }
+    UNROLL for (int r = 0; r < height; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+            const float *range = op->ranges + 2 * (row + r);
+            vec scale = splat(range[0]) * load(op->scales + column + v * LANES);
+            vec offset = splat(range[1]) * load(op->sums + column + v * LANES);
+            y[r][v] = multiply_add(to_float(sums[r][v]), scale, offset);
+        }
+}
+
+INLINE void float_products(const LinearOp *op, int64_t row, const int height, int64_t column,
+                           Prefetch prefetch, vec y[TILE_ROWS][TILE_VECTORS]) {
+    int64_t width = op->padded_inputs;
+    const float *x = (const float *)op->staged + row * width;
+    const float *weights = (const float *)op->weights + column * width;
+    vec sums[TILE_ROWS][TILE_VECTORS];
+    UNROLL for (int r = 0; r < height; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = splat(0);
+    for (const float *end = x + width; x < end; x++, weights += PANEL) {
+        vec w[TILE_VECTORS];
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) w[v] = load(weights + v * LANES);
+        __builtin_prefetch((const void *)prefetch.ahead, 0, 2);
+        prefetch.ahead += prefetch.pace;
+        UNROLL for (int r = 0; r < height; r++)
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+                sums[r][v] = multiply_add(splat(x[r * width]), w[v], sums[r][v]);
+    }
+    UNROLL for (int r = 0; r < height; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) y[r][v] = sums[r][v];
+}
+
+/* Each height is a function of its own, so that its sums have the registers to themselves. */
+#define DEFINE_TILES(HEIGHT)                                                                          \
+    KERNEL void int8_tile_##HEIGHT(const LinearOp *op, int64_t row, int64_t column, Prefetch prefetch, \
+                                   vec y[TILE_ROWS][TILE_VECTORS]) {                                  \
+        int8_products(op, row, HEIGHT < TILE_ROWS ? HEIGHT : TILE_ROWS, column, prefetch, y);         \
+    }                                                                                                 \
+    KERNEL void float_tile_##HEIGHT(const LinearOp *op, int64_t row, int64_t column, Prefetch prefetch, \
+                                    vec y[TILE_ROWS][TILE_VECTORS]) {                                 \
+        float_products(op, row, HEIGHT < TILE_ROWS ? HEIGHT : TILE_ROWS, column, prefetch, y);        \
+    }
+DEFINE_TILES(1) DEFINE_TILES(2) DEFINE_TILES(3) DEFINE_TILES(4) DEFINE_TILES(5) DEFINE_TILES(6)
+
+typedef void (*Tile)(const LinearOp *, int64_t, int64_t, Prefetch, vec[TILE_ROWS][TILE_VECTORS]);
+static const Tile INT8_TILES[] = {int8_tile_1, int8_tile_2, int8_tile_3, int8_tile_4, int8_tile_5, int8_tile_6};
+static const Tile FLOAT_TILES[] = {float_tile_1, float_tile_2, float_tile_3, float_tile_4, float_tile_5, float_tile_6};
+
+INLINE void finish_tile(const LinearOp *op, int64_t row, int64_t height, int64_t column,
+                        vec y[TILE_ROWS][TILE_VECTORS]) {
+    const float *residual = op->residual;
+    float *out = op->out;
+    int64_t outputs = op->outputs, relu = op->relu;
+    for (int64_t r = 0; r < height; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+            int64_t at = (row + r) * outputs + column + v * LANES, left = outputs - column - v * LANES;
+            vec value = relu ? larger(y[r][v], splat(0)) : y[r][v];
+            if (residual) value += load_some(residual + at, left, 0);
+            store_some(out + at, left, value);
+        }
+}
+
+KERNEL void panel_task(const void *context, int index) {
+    const LinearJob *job = context;
+    const LinearOp *op = job->op;
+    int64_t row = index / job->panels * job->block_rows, column = index % job->panels * PANEL;
+    int64_t end = least(job->rows, row + job->block_rows), tiles = groups_of(TILE_ROWS, end - row);
+    /* While this panel is multiplied, each tile fetches its share of the next one. */
+    int64_t panel_bytes = PANEL * op->padded_inputs * (op->scales ? 1 : sizeof(float));
+    int64_t iterations = panel_bytes / (4 * PANEL);
+    Prefetch prefetch = {(uintptr_t)op->weights + (column / PANEL + 1) * panel_bytes,
+                         least(CACHE_LINE, groups_of(tiles, 4 * PANEL))};
+    for (; tiles; tiles--, prefetch.ahead += iterations * prefetch.pace) {
+        int64_t height = groups_of(tiles, end - row); /* even heights: no slow sliver at the end */
+        vec y[TILE_ROWS][TILE_VECTORS];
+        (op->scales ? INT8_TILES : FLOAT_TILES)[height - 1](op, row, column, prefetch, y);
+        finish_tile(op, row, height, column, y);
+        row += height;
+    }
+}
+
+KERNEL void run_linear(const void *arguments, int rows, int threads) {
+    const LinearOp *op = arguments;
+    if (!rows) return;
+    int64_t row_bytes = op->padded_inputs * (op->scales ? 1 : sizeof(float));
+    int64_t block_rows = groups_of(least(rows, groups_of(BLOCK_BYTES, rows * row_bytes)), rows);
+    LinearJob job = {op, rows, block_rows, groups_of(PANEL, op->outputs)};
+    pool_for(threads, groups_of(STAGE_ROWS, rows), stage_task, &job);
+    pool_for(threads, groups_of(block_rows, rows) * job.panels, panel_task, &job);
+}

@@ -1,0 +1,14 @@
+#ifndef DRAGOMAN_POOL_H
+#define DRAGOMAN_POOL_H
+
+typedef void (*Task)(const void *context, int index);
+
+/* Takes the process's workers and returns how many threads may be used, the caller included.
+ * That is 1 while another caller has them. Pass the result to pool_for and pool_release. */
+int pool_acquire(int threads);
+void pool_release(int threads);
+
+/* Runs task(context, i) for every i below count, and returns when all have ended. */
+void pool_for(int threads, int count, Task task, const void *context);
+
+#endif

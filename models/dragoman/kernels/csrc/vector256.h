@@ -1,0 +1,47 @@
+/* Vectors of 8 floats. vector512.h offers the same names; + - * / work on `vec` as they are. */
+#include <immintrin.h>
+
+#include "variants.h"
+
+#define LANES 8
+#define TILE_VECTORS 2
+typedef __m256 vec;
+/* Not __m256i: GCC spills sums whose lane type changes inside a loop. */
+typedef int32_t ivec __attribute__((vector_size(32)));
+
+INLINE vec splat(float x) { return _mm256_set1_ps(x); }
+INLINE vec load(const float *p) { return _mm256_loadu_ps(p); }
+INLINE void store(float *p, vec x) { _mm256_storeu_ps(p, x); }
+INLINE vec load_half(const uint16_t *p) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p)); }
+INLINE void store_half(uint16_t *p, vec x) { _mm_storeu_si128((void *)p, _mm256_cvtps_ph(x, 0)); }
+INLINE vec multiply_add(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
+INLINE vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
+INLINE vec nearest(vec x) { return _mm256_round_ps(x, _MM_FROUND_NO_EXC); }
+/* One bit for each lane in which a > b. */
+INLINE unsigned above(vec a, vec b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ)); }
+/* x where a > b, zero elsewhere. */
+INLINE vec where_above(vec a, vec b, vec x) { return _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ), x); }
+/* x * 2^n for a whole n from -126 to 127. */
+INLINE vec times_power_of_two(vec x, vec n) {
+    return x * _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtps_epi32(n + splat(127)), 23));
+}
+INLINE __m256 fold_sum(vec x) { return x; }
+INLINE __m256 fold_max(vec x) { return x; }
+
+INLINE ivec splat_int(int32_t x) { return (ivec)_mm256_set1_epi32(x); }
+INLINE ivec load_int(const void *p) { return (ivec)_mm256_loadu_si256(p); }
+INLINE vec to_float(ivec x) { return _mm256_cvtepi32_ps((__m256i)x); }
+/* Rounds lanes that lie between 0 and 255 to bytes. */
+INLINE void store_bytes(uint8_t *p, vec x) {
+    __m256i whole = _mm256_cvtps_epi32(x);
+    __m128i words = _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+    _mm_storel_epi64((void *)p, _mm_packus_epi16(words, words));
+}
+
+/* The Hadamard butterflies whose partners lie within one vector. */
+INLINE vec butterflies(vec x) {
+    x = multiply_add(x, (vec){1, -1, 1, -1, 1, -1, 1, -1}, _mm256_permute_ps(x, 0xB1));
+    x = multiply_add(x, (vec){1, 1, -1, -1, 1, 1, -1, -1}, _mm256_permute_ps(x, 0x4E));
+    return multiply_add(x, (vec){1, 1, 1, 1, -1, -1, -1, -1}, _mm256_permute2f128_ps(x, x, 1));
+}

@@ -1,0 +1,44 @@
+/* Vectors of 16 floats, under the names that vector256.h explains. */
+#include <immintrin.h>
+
+#include "variants.h"
+
+#define LANES 16
+#define TILE_VECTORS 4
+typedef __m512 vec;
+typedef int32_t ivec __attribute__((vector_size(64)));
+
+INLINE vec splat(float x) { return _mm512_set1_ps(x); }
+INLINE vec load(const float *p) { return _mm512_loadu_ps(p); }
+INLINE void store(float *p, vec x) { _mm512_storeu_ps(p, x); }
+INLINE vec load_half(const uint16_t *p) { return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)p)); }
+INLINE void store_half(uint16_t *p, vec x) { _mm256_storeu_si256((void *)p, _mm512_cvtps_ph(x, 0)); }
+INLINE vec multiply_add(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
+INLINE vec larger(vec a, vec b) { return _mm512_max_ps(a, b); }
+INLINE vec smaller(vec a, vec b) { return _mm512_min_ps(a, b); }
+INLINE vec nearest(vec x) { return _mm512_roundscale_ps(x, _MM_FROUND_NO_EXC); }
+INLINE unsigned above(vec a, vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
+INLINE vec where_above(vec a, vec b, vec x) { return _mm512_maskz_mov_ps(above(a, b), x); }
+INLINE vec times_power_of_two(vec x, vec n) { return _mm512_scalef_ps(x, n); }
+INLINE __m256 fold_sum(vec x) { return _mm512_castps512_ps256(x) + _mm512_extractf32x8_ps(x, 1); }
+INLINE __m256 fold_max(vec x) {
+    return _mm256_max_ps(_mm512_castps512_ps256(x), _mm512_extractf32x8_ps(x, 1));
+}
+
+INLINE ivec splat_int(int32_t x) { return (ivec)_mm512_set1_epi32(x); }
+INLINE ivec load_int(const void *p) { return (ivec)_mm512_loadu_si512(p); }
+INLINE vec to_float(ivec x) { return _mm512_cvtepi32_ps((__m512i)x); }
+INLINE void store_bytes(uint8_t *p, vec x) {
+    _mm_storeu_si128((void *)p, _mm512_cvtusepi32_epi8(_mm512_cvtps_epi32(x)));
+}
+
+INLINE vec butterflies(vec x) {
+    const vec ones = {1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1};
+    const vec twos = {1, 1, -1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1, 1, -1, -1};
+    const vec fours = {1, 1, 1, 1, -1, -1, -1, -1, 1, 1, 1, 1, -1, -1, -1, -1};
+    const vec eights = {1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1, -1};
+    x = multiply_add(x, ones, _mm512_permute_ps(x, 0xB1));
+    x = multiply_add(x, twos, _mm512_permute_ps(x, 0x4E));
+    x = multiply_add(x, fours, _mm512_shuffle_f32x4(x, x, 0xB1));
+    return multiply_add(x, eights, _mm512_shuffle_f32x4(x, x, 0x4E));
+}

@@ -1,0 +1,80 @@
+/* Reductions, the exponential and ragged loads, for either vector width. */
+#include <math.h>
+#include <string.h>
+
+INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t groups_of(int64_t size, int64_t count) { return (count + size - 1) / size; }
+
+INLINE float sum_of(vec x) {
+    __m256 eight = fold_sum(x);
+    __m128 four = _mm256_castps256_ps128(eight) + _mm256_extractf128_ps(eight, 1);
+    return (four[0] + four[2]) + (four[1] + four[3]);
+}
+
+INLINE float max_of(vec x) {
+    __m256 eight = fold_max(x);
+    __m128 four = _mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+    four = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return four[0] > four[1] ? four[0] : four[1];
+}
+
+/* Lane i of the result is the sum of x[i]. */
+INLINE __m256 sums_of_eight(const vec x[8]) {
+    __m256 pairs[4];
+    UNROLL for (int i = 0; i < 4; i++) {
+        __m256 a = fold_sum(x[2 * i]), b = fold_sum(x[2 * i + 1]);
+        pairs[i] = _mm256_unpacklo_ps(a, b) + _mm256_unpackhi_ps(a, b);
+    }
+    __m256 low = _mm256_shuffle_ps(pairs[0], pairs[1], 0x44) + _mm256_shuffle_ps(pairs[0], pairs[1], 0xEE);
+    __m256 high = _mm256_shuffle_ps(pairs[2], pairs[3], 0x44) + _mm256_shuffle_ps(pairs[2], pairs[3], 0xEE);
+    return _mm256_permute2f128_ps(low, high, 0x20) + _mm256_permute2f128_ps(low, high, 0x31);
+}
+
+/* e^x for x <= 0, by Taylor's series after splitting off a power of two. Zero below e^-60, which
+ * keeps products with the result clear of slow subnormal numbers. */
+INLINE vec exponential(vec x) {
+    const vec floor = splat(-60.0f);
+    vec bounded = larger(x, floor);
+    vec n = nearest(bounded * splat(1.44269504f));
+    vec r = multiply_add(n, splat(-0.693147181f), bounded);
+    vec series = multiply_add(splat(1.0f / 720), r, splat(1.0f / 120));
+    series = multiply_add(series, r, splat(1.0f / 24));
+    series = multiply_add(series, r, splat(1.0f / 6));
+    series = multiply_add(series, r, splat(0.5f));
+    series = multiply_add(series, r, splat(1.0f));
+    series = multiply_add(series, r, splat(1.0f));
+    return where_above(x, floor, times_power_of_two(series, n));
+}
+
+/* The first `count` floats at p, then `fill`. Never touches memory past them. */
+INLINE vec load_some(const float *p, int64_t count, float fill) {
+    if (__builtin_expect(count >= LANES, 1)) return load(p);
+    float lanes[LANES];
+    store(lanes, splat(fill));
+    if (count > 0) memcpy(lanes, p, count * sizeof(float));
+    return load(lanes);
+}
+
+INLINE void store_some(float *p, int64_t count, vec x) {
+    float lanes[LANES];
+    store(__builtin_expect(count >= LANES, 1) ? p : lanes, x);
+    if (count > 0 && count < LANES) memcpy(p, lanes, count * sizeof(float));
+}
+
+/* Up to `count` elements from index `at` of an array of floats or halves, then zeros. */
+INLINE vec load_either(const void *array, int half, int64_t at, int64_t count) {
+    if (!half) return load_some((const float *)array + at, count, 0);
+    if (__builtin_expect(count >= LANES, 1)) return load_half((const uint16_t *)array + at);
+    uint16_t lanes[LANES] = {0};
+    if (count > 0) memcpy(lanes, (const uint16_t *)array + at, count * sizeof(uint16_t));
+    return load_half(lanes);
+}
+
+INLINE float max_in(const float *x, int64_t count) {
+    vec best[4] = {splat(-INFINITY), splat(-INFINITY), splat(-INFINITY), splat(-INFINITY)};
+    int64_t i = 0;
+    for (; i + 4 * LANES <= count; i += 4 * LANES)
+        UNROLL for (int v = 0; v < 4; v++) best[v] = larger(best[v], load(x + i + v * LANES));
+    for (; i < count; i += LANES) best[0] = larger(best[0], load_some(x + i, count - i, -INFINITY));
+    return max_of(larger(larger(best[0], best[1]), larger(best[2], best[3])));
+}

@@ -1,0 +1,120 @@
+"""The ops that the Transformer is written in, and the types that they take.
+
+Every op works on packed rows: one row is one token, and nothing is padded.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+
+from dragoman.draw import Draw
+
+# A weight matrix in whatever form one implementation's `pack` gives to its own `linear`.
+Packed = Any
+Outputs = tuple[Tensor, ...]
+
+
+class Norm(NamedTuple):
+    """An RMS norm."""
+
+    gain: Tensor
+    epsilon: float
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """Where each query row finds its keys and values. All tensors are int32.
+
+    Key `t` of a row, for `t` below its length, lies in slot `paths[row, t]` if there are paths, and
+    else in slot `starts[row] + t`. Rows with the same start are next to each other.
+    """
+
+    lengths: Tensor  # [rows]
+    positions: Tensor  # [rows]: the query's own position, for the relative bias
+    starts: Tensor | None = None  # [rows]
+    paths: Tensor | None = None  # [rows, longest]
+
+
+class HeadMix(NamedTuple):
+    """Asks attention for its weights as well, summed over the heads in these shares."""
+
+    shares: Tensor  # [heads]
+    width: int  # of the result; no row has more keys
+
+
+@dataclass
+class Selection:
+    """What `select` should take from each row of logits."""
+
+    count: int = 1  # best tokens to return for a row that is not sampled
+    suppressed: Tensor | None = None  # int32 tokens that no row may take
+    banned: dict[int, Sequence[int]] = field(default_factory=dict)  # by row
+    draws: dict[int, Draw] = field(default_factory=dict)  # by row, for those that are sampled
+
+
+class Kernels(Protocol):
+    """One implementation of the ops: plain torch, or C."""
+
+    name: str
+    device: torch.device
+    cache_dtype: torch.dtype
+
+    def place(self, tensor: Tensor) -> Tensor:
+        """A copy of a small parameter on the device, in the type that the ops compute in."""
+
+    def pack_table(self, table: Tensor) -> Tensor:
+        """A [vocabulary, width] table, ready for `embed`."""
+
+    def pack(self, weight: Tensor) -> Packed:
+        """An [outputs, inputs] matrix, ready for `linear`."""
+
+    def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
+        """The table's rows for int32 tokens."""
+
+    def linear(
+        self,
+        x: Tensor,
+        weight: Packed,
+        *,
+        norm: Norm | None = None,
+        relu: bool = False,
+        residual: Tensor | None = None,
+    ) -> Tensor:
+        """`relu(norm(x) @ weight.T) + residual`, without the parts that are not asked for."""
+
+    def store(self, x: Tensor, cache: Tensor, slots: Tensor) -> None:
+        """`cache[slots] = x`."""
+
+    def attend(
+        self,
+        queries: Tensor,
+        memory: Tensor,
+        lookup: Lookup,
+        *,
+        heads: int,
+        bias: Tensor | None = None,
+        mix: HeadMix | None = None,
+    ) -> tuple[Tensor, Tensor | None]:
+        """Unscaled attention, and its mixed weights [rows, mix.width] if they are asked for.
+
+        `queries` is [rows, inner]. `memory` is [slots, 2 * inner]: keys, then values. `bias` is
+        [heads, 2 * reach + 1], by the key's position less the query's, with 0 in the middle.
+        """
+
+    def select(self, logits: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        """Tokens and their log-probabilities, each [rows, count], best first, on the CPU.
+
+        A sampled row has its token in column 0. Bans apply after the softmax, and a column with no
+        token left has log-probability -inf. `logits` may be overwritten.
+        """
+
+    def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:
+        """Turns `function(*inputs)` into a call that runs it on the inputs' first n rows.
+
+        The inputs are CPU buffers that the caller refills. The function may be run only once, so
+        whatever depends on their contents must be done by these ops. A call's outputs hold until
+        the next call.
+        """

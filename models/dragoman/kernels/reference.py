@@ -1,0 +1,144 @@
+"""The ops in plain torch, for any device. They are also the twins that test the C ops."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from dragoman.draw import Draw
+from dragoman.kernels.interface import HeadMix, Lookup, Norm, Outputs, Packed, Selection
+from dragoman.kernels.quantize import Int8Weight, int8_product
+
+
+class TorchKernels:
+    name = "torch"
+
+    def __init__(
+        self, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32
+    ) -> None:
+        self.device = torch.device(device)
+        self.cache_dtype = dtype
+
+    def place(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.device, self.cache_dtype, copy=True)
+
+    def pack_table(self, table: Tensor) -> Tensor:
+        return self.place(table)
+
+    def pack(self, weight: Tensor) -> Packed:
+        return self.place(weight)
+
+    def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
+        return F.embedding(tokens, table).to(self.cache_dtype)
+
+    def linear(
+        self,
+        x: Tensor,
+        weight: Packed,
+        *,
+        norm: Norm | None = None,
+        relu: bool = False,
+        residual: Tensor | None = None,
+    ) -> Tensor:
+        if norm is not None:
+            x = F.rms_norm(x, x.shape[-1:], norm.gain, norm.epsilon)
+        y = int8_product(x, weight) if isinstance(weight, Int8Weight) else F.linear(x, weight)
+        if relu:
+            y = F.relu(y)
+        return y if residual is None else y + residual
+
+    def store(self, x: Tensor, cache: Tensor, slots: Tensor) -> None:
+        cache[slots] = x.to(cache.dtype)
+
+    def attend(
+        self,
+        queries: Tensor,
+        memory: Tensor,
+        lookup: Lookup,
+        *,
+        heads: int,
+        bias: Tensor | None = None,
+        mix: HeadMix | None = None,
+    ) -> tuple[Tensor, Tensor | None]:
+        padded = _pad(lookup)
+        rows = (padded.group, padded.rank)
+        gathered = memory[padded.slots].to(queries.dtype).unflatten(-1, (2, heads, -1))
+        keys, values = gathered.permute(2, 0, 3, 1, 4)  # each [groups, heads, keys, head size]
+        grouped = queries.new_zeros(*padded.hidden.shape[:2], queries.shape[1])
+        grouped[rows] = queries
+        scores = grouped.unflatten(-1, (heads, -1)).transpose(1, 2) @ keys.transpose(2, 3)
+        if bias is not None:
+            scores = scores + bias[:, padded.distances + bias.shape[1] // 2].transpose(0, 1)
+        scores = scores.float().masked_fill(padded.hidden[:, None], -math.inf)
+        weights = scores.softmax(-1)  # [groups, heads, queries, keys]
+        out = (weights.to(values.dtype) @ values).transpose(1, 2).flatten(2)[rows]
+        if mix is None:
+            return out, None
+        mixed = torch.einsum("ghqk,h->gqk", weights, mix.shares.float())[rows]
+        return out, F.pad(mixed, (0, mix.width - mixed.shape[1]))
+
+    def select(self, logits: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        log_probs = logits.float().log_softmax(-1)
+        if selection.suppressed is not None:
+            log_probs[:, selection.suppressed.to(log_probs.device)] = -math.inf
+        for row, banned in selection.banned.items():
+            log_probs[row, list(banned)] = -math.inf
+        best, tokens = log_probs.topk(min(selection.count, log_probs.shape[1]))
+        if selection.draws:
+            rows = list(selection.draws)
+            drawn = torch.stack([_draw(log_probs[row], selection.draws[row]) for row in rows])
+            best[rows] = -math.inf
+            best[rows, 0], tokens[rows, 0] = log_probs[rows, drawn], drawn
+        spare = (0, selection.count - best.shape[1])
+        return F.pad(tokens.int(), spare).cpu(), F.pad(best, spare, value=-math.inf).cpu()
+
+    def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:
+        return lambda rows: function(*(tensor[:rows].to(self.device) for tensor in inputs))
+
+
+class _Padded(NamedTuple):
+    """A lookup as rectangles. Rows that share their keys form a group, which gathers them once."""
+
+    group: Tensor  # [rows]
+    rank: Tensor  # [rows]: the row's place in its group
+    slots: Tensor  # [groups, keys]
+    hidden: Tensor  # [groups, queries, keys]: true for a key that the query must not see
+    distances: Tensor  # [groups, queries, keys]
+
+
+@lru_cache(maxsize=2)  # every layer of a step uses the same two lookups
+def _pad(lookup: Lookup) -> _Padded:
+    row = torch.arange(len(lookup.lengths), device=lookup.lengths.device)
+    key = torch.arange(int(lookup.lengths.max()), device=row.device)
+    if lookup.starts is None:
+        group, sizes = row, torch.ones_like(row)
+    else:
+        _, group, sizes = lookup.starts.unique_consecutive(return_inverse=True, return_counts=True)
+    first_row = sizes.cumsum(0) - sizes
+    rank = row - first_row[group]
+    lengths = lookup.lengths.new_ones(len(sizes), int(sizes.max()))
+    positions = torch.zeros_like(lengths)
+    lengths[group, rank], positions[group, rank] = lookup.lengths, lookup.positions
+    # Padding repeats the last key: a slot that was never written may hold NaN, and 0 * NaN is NaN.
+    written = torch.minimum(key, lengths.amax(1, keepdim=True) - 1)
+    if lookup.starts is not None:
+        slots = lookup.starts[first_row, None] + written
+    else:
+        assert lookup.paths is not None
+        slots = lookup.paths.gather(1, written)
+    return _Padded(group, rank, slots, key >= lengths[..., None], key - positions[..., None])
+
+
+def _draw(log_probs: Tensor, draw: Draw) -> Tensor:
+    if draw.top_k or draw.top_p < 1:
+        log_probs, tokens = log_probs.sort(descending=True, stable=True)
+        log_probs = log_probs[: draw.top_k or None]
+    else:
+        tokens = torch.arange(len(log_probs), device=log_probs.device)
+    running = ((log_probs - log_probs.max()).double() / draw.temperature).exp().cumsum(0)
+    last = (running < draw.top_p * running[-1]).sum()  # the nucleus ends where top_p is reached
+    return tokens[(running <= draw.uniform * running[last]).sum()]

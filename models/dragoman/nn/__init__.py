@@ -1,0 +1,1 @@
+"""The encoder-decoder Transformer, written in the ops of `dragoman.kernels`."""

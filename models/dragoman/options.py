@@ -1,0 +1,85 @@
+"""What a caller can ask of a translation. Every rule is checked here, once, for all front ends."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from dragoman.checks import check_choice, check_integer, check_number
+from dragoman.errors import InvalidField
+
+MAX_WIDTH = 32  # of a beam, and of the samples drawn for one sentence
+
+PenaltyStyle = Literal["average", "gnmt"]
+Format = Literal["text", "raw"]
+
+
+@dataclass(frozen=True)
+class Greedy:
+    """The most likely token at each step: beam search at width 1."""
+
+
+@dataclass(frozen=True)
+class Beam:
+    size: int = 4
+
+    def __post_init__(self) -> None:
+        check_integer("beam_size", self.size, 1, MAX_WIDTH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """Temperature, top-k (0 is off) and top-p, applied in that order. No seed means a drawn one."""
+
+    temperature: float = 1.0
+    top_k: int = 0
+    top_p: float = 1.0
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        check_number("temperature", self.temperature, allow_zero=False)
+        check_integer("top_k", self.top_k, 0, 2**31 - 1)
+        check_number("top_p", self.top_p, allow_zero=False, highest=1)
+        if self.seed is not None:
+            check_integer("seed", self.seed, -(2**63), 2**64 - 1)
+
+
+Strategy = Greedy | Beam | Sampling
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    strategy: Strategy = field(default_factory=Beam)
+    length_penalty: float = 1.0
+    length_penalty_style: PenaltyStyle = "average"
+    n_best: int = 1
+    max_tokens: int | None = None
+    min_tokens: int = 0
+    no_repeat_ngram_size: int = 0
+    format: Format = "text"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.strategy, Strategy):
+            raise InvalidField(
+                f"strategy must be Greedy(), Beam() or Sampling(); got {self.strategy!r}",
+                "strategy",
+            )
+        check_number("length_penalty", self.length_penalty, allow_zero=True)
+        check_choice("length_penalty_style", self.length_penalty_style, get_args(PenaltyStyle))
+        check_integer("n_best", self.n_best, 1, MAX_WIDTH)
+        if self.n_best > self.width:
+            raise InvalidField(
+                f"n_best must be at most the beam's width, {self.width}; got {self.n_best}."
+                f" Use beam search with a beam_size of {self.n_best} or more, or sampling",
+                "n_best",
+            )
+        if self.max_tokens is not None:
+            check_integer("max_tokens", self.max_tokens, 1)
+        check_integer("min_tokens", self.min_tokens, 0, self.max_tokens)
+        check_integer("no_repeat_ngram_size", self.no_repeat_ngram_size, 0)
+        check_choice("format", self.format, get_args(Format))
+
+    @property
+    def width(self) -> int:
+        """The most rows that one sentence occupies."""
+        if isinstance(self.strategy, Sampling):
+            return self.n_best
+        return self.strategy.size if isinstance(self.strategy, Beam) else 1

@@ -1,0 +1,29 @@
+"""Where and how a model runs."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from dragoman.checks import check_choice, check_integer
+
+DEFAULT_MODEL = "google-t5/t5-small"
+
+Precision = Literal["auto", "float32", "int8", "float16", "bfloat16"]
+Device = Literal["auto", "cpu", "cuda"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime:
+    precision: Precision = "auto"
+    device: Device = "auto"
+    kernels: str = "auto"  # or "torch", or one build of the C kernels, such as "avx2"
+    threads: int | None = None  # None takes torch's count: one for each core
+    batch_rows: int = 128  # hypotheses in one decode step
+    cache_megabytes: int = 320  # raised if the widest, longest search would not fit
+
+    def __post_init__(self) -> None:
+        check_choice("precision", self.precision, get_args(Precision))
+        check_choice("device", self.device, get_args(Device))
+        if self.threads is not None:
+            check_integer("threads", self.threads, 1, 1024)
+        check_integer("batch_rows", self.batch_rows, 32, 8192)  # the widest beam must fit
+        check_integer("cache_megabytes", self.cache_megabytes, 1)

@@ -1,0 +1,81 @@
+"""What beam search and sampling share: lengths, penalties, bans and the pool of results."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from dragoman.draw import Draw
+from dragoman.options import Options, PenaltyStyle
+from dragoman.search.hypothesis import Finished, FinishReason, Hypothesis
+
+_LARGEST_LOG_PENALTY = 600.0  # so that neither a penalty nor a sum of them overflows
+
+
+def length_penalty(length: int, alpha: float, style: PenaltyStyle) -> float:
+    base = length if style == "average" else (5 + length) / 6
+    if alpha * math.log(base) > _LARGEST_LOG_PENALTY:
+        return math.exp(_LARGEST_LOG_PENALTY)
+    return math.pow(base, alpha)
+
+
+class Search(ABC):
+    """One sentence's search. It is over when nothing is live.
+
+    For each step the caller takes `candidates` tokens for each live hypothesis, best first, leaving
+    out its `bans`, or takes the one that its entry in `draws` picks, and passes them to `advance`.
+    """
+
+    candidates = 1
+
+    def __init__(self, options: Options, *, end_token: int, max_tokens: int) -> None:
+        self.options = options
+        self.end_token = end_token
+        self.max_tokens = max_tokens
+        self.width = options.width
+        self.length = 0  # tokens in each live hypothesis
+        self.live = [Hypothesis()]
+        self.finished: list[Finished] = []  # best first
+
+    @abstractmethod
+    def advance(
+        self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
+    ) -> None:
+        """Extends the live hypotheses. Both arguments have a row for each of them."""
+
+    def draws(self) -> list[Draw]:
+        """How each live hypothesis is sampled; empty if none is. Call it once in a step."""
+        return []
+
+    def bans(self) -> list[list[int]]:
+        """The tokens that each live hypothesis may not take now; empty if there is no rule."""
+        size = self.options.no_repeat_ngram_size
+        too_early = [self.end_token] if self.length < self.options.min_tokens else []
+        if not size and not too_early:
+            return []
+        return [too_early + _repeats(hypothesis, size) for hypothesis in self.live]
+
+    def results(self) -> list[Finished]:
+        return self.finished[: self.options.n_best]
+
+    def _penalty(self, length: int) -> float:
+        options = self.options
+        return length_penalty(length, options.length_penalty, options.length_penalty_style)
+
+    def _finish(self, hypothesis: Hypothesis, length: int) -> None:
+        reason: FinishReason = "eos" if hypothesis.token == self.end_token else "length"
+        self.finished.append(Finished(hypothesis, length, self._penalty(max(length, 1)), reason))
+        self.finished.sort(key=lambda finished: -finished.score)
+        del self.finished[self.width :]
+
+
+def _repeats(hypothesis: Hypothesis, size: int) -> list[int]:
+    """The tokens that would complete an n-gram which the hypothesis already holds."""
+    tokens = hypothesis.tokens() if size else []
+    if not size or len(tokens) < size:
+        return []
+    tail = tokens[len(tokens) - size + 1 :]
+    return [
+        tokens[start + size - 1]
+        for start in range(len(tokens) - size + 1)
+        if tokens[start : start + size - 1] == tail
+    ]
