@@ -1,1 +1,52 @@
+"""Dragoman's translation library.
 
+`Translator` is imported on first use, so that the plain types can be had without loading torch.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from dragoman.errors import (
+    DragomanError,
+    InvalidField,
+    InvalidUnicode,
+    LoadError,
+    TooLarge,
+    UnsupportedPair,
+)
+from dragoman.options import Beam, Greedy, Sampling
+from dragoman.results import (
+    Alternative,
+    ModelInfo,
+    Translation,
+    TranslationWarning,
+    WarningCode,
+)
+
+if TYPE_CHECKING:
+    from dragoman.translator import Translator
+
+__all__ = [
+    "Alternative",
+    "Beam",
+    "DragomanError",
+    "Greedy",
+    "InvalidField",
+    "InvalidUnicode",
+    "LoadError",
+    "ModelInfo",
+    "Sampling",
+    "TooLarge",
+    "Translation",
+    "TranslationWarning",
+    "Translator",
+    "UnsupportedPair",
+    "WarningCode",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Translator":
+        raise AttributeError(f"module 'dragoman' has no attribute {name!r}")
+    from dragoman.translator import Translator
+
+    return Translator

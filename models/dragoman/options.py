@@ -1,7 +1,8 @@
 """What a caller can ask of a translation. Every rule is checked here, once, for all front ends."""
 
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+import secrets
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, get_args
 
 from dragoman.checks import check_choice, check_integer, check_number
 from dragoman.errors import InvalidField
@@ -83,3 +84,13 @@ class Options:
         if isinstance(self.strategy, Sampling):
             return self.n_best
         return self.strategy.size if isinstance(self.strategy, Beam) else 1
+
+    @property
+    def seed(self) -> int | None:
+        return self.strategy.seed if isinstance(self.strategy, Sampling) else None
+
+    def seeded(self) -> Self:
+        """These options, with a seed drawn if they sample and have none."""
+        if not isinstance(self.strategy, Sampling) or self.seed is not None:
+            return self
+        return replace(self, strategy=replace(self.strategy, seed=secrets.randbits(32)))

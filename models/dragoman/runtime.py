@@ -1,6 +1,8 @@
 """Where and how a model runs."""
 
+import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from dragoman.checks import check_choice, check_integer
@@ -16,7 +18,7 @@ class Runtime:
     precision: Precision = "auto"
     device: Device = "auto"
     kernels: str = "auto"  # or "torch", or one build of the C kernels, such as "avx2"
-    threads: int | None = None  # None takes torch's count: one for each core
+    threads: int | None = None  # None takes one for each core
     batch_rows: int = 128  # hypotheses in one decode step
     cache_megabytes: int = 320  # raised if the widest, longest search would not fit
 
@@ -27,3 +29,12 @@ class Runtime:
             check_integer("threads", self.threads, 1, 1024)
         check_integer("batch_rows", self.batch_rows, 32, 8192)  # the widest beam must fit
         check_integer("cache_megabytes", self.cache_megabytes, 1)
+
+
+def usable_cores(cores: int) -> int:
+    """`cores`, or fewer in a container whose CPU quota would throttle that many busy threads."""
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores, math.ceil(int(quota) / int(period)))
+    except (OSError, ValueError):  # no such file, or a quota of "max"
+        return cores

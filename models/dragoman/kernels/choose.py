@@ -10,7 +10,7 @@ from dragoman.kernels import library
 from dragoman.kernels.interface import Kernels
 from dragoman.kernels.native import NativeKernels
 from dragoman.kernels.reference import TorchKernels
-from dragoman.runtime import Runtime
+from dragoman.runtime import Runtime, usable_cores
 
 logger = logging.getLogger("dragoman")
 
@@ -57,5 +57,6 @@ def _native(runtime: Runtime) -> Choice:
             f" use auto, torch or one of {', '.join(usable)}"
         )
     int8 = runtime.precision != "float32"
-    kernels = NativeKernels(variant, int8=int8, threads=runtime.threads or torch.get_num_threads())
+    threads = runtime.threads or usable_cores(torch.get_num_threads())
+    kernels = NativeKernels(variant, int8=int8, threads=threads)
     return Choice(kernels, "int8" if int8 else "float32", reason)

@@ -17,7 +17,7 @@ def resolve(model: str | os.PathLike[str]) -> Path:
     """The folder that holds the model. Once it is in the cache, no network is used."""
     name = os.fspath(model)
     folder = Path(name).expanduser()
-    if name and os.path.isdir(folder):
+    if name and os.path.isdir(folder):  # noqa: PTH112 - Path raises on a name that is too long
         return folder.absolute()
     try:
         utils.validate_repo_id(name)

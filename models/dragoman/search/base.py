@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from dragoman.draw import Draw
 from dragoman.options import Options, PenaltyStyle
-from dragoman.search.hypothesis import Finished, FinishReason, Hypothesis
+from dragoman.results import FinishReason
+from dragoman.search.hypothesis import Finished, Hypothesis
 
 _LARGEST_LOG_PENALTY = 600.0  # so that neither a penalty nor a sum of them overflows
 

@@ -1,9 +1,8 @@
 """Hypotheses, live and finished."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-FinishReason = Literal["eos", "length"]
+from dragoman.results import FinishReason
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,108 @@
+"""Carries one request between its text job and the engine, for a thread or for an event loop."""
+
+import asyncio
+import contextlib
+import queue
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+
+from dragoman.engine.engine import EngineThread
+from dragoman.engine.work import Request, Sentence
+from dragoman.languages import Item
+from dragoman.options import Options
+from dragoman.results import Translation
+from dragoman.search.driver import start_search
+from dragoman.text.job import Job
+from dragoman.text.model import Attempt, Model
+
+_INLINE_CHARACTERS = 2000  # text work beyond this would hold up an event loop
+
+
+class Run:
+    """Text work is done by the caller, so the engine's thread only ever steps.
+
+    Iterate over `progress` or `progress_async` to the end, then take `results`. Closing either
+    early cancels the work.
+    """
+
+    def __init__(
+        self, engine: EngineThread, model: Model, items: Sequence[Item], options: Options
+    ) -> None:
+        self.job = Job(model, items, options)
+        self._engine = engine
+        self._end_token = model.end_token
+        self._large = sum(len(item.text) + 20 for item in items) > _INLINE_CHARACTERS
+        self._inbox: queue.SimpleQueue[Sentence | Exception] = queue.SimpleQueue()
+        self._request = Request(self._inbox.put)
+        self._pending: dict[Sentence, Attempt] = {}
+        self.results: list[Translation] = []
+        self.queue_seconds = self.inference_seconds = 0.0
+
+    def progress(self) -> Iterator[None]:
+        """Yields whenever more of the text is translated."""
+        try:
+            self._start()
+            yield
+            while self._pending:
+                self._accept(wait=True)
+                yield
+            self._finish()
+        finally:
+            self._request.cancelled = True
+
+    async def progress_async(self) -> AsyncIterator[None]:
+        loop, arrived, inbox = asyncio.get_running_loop(), asyncio.Event(), self._inbox
+
+        def deliver(outcome: Sentence | Exception) -> None:
+            inbox.put(outcome)
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(arrived.set)
+
+        self._request.deliver = deliver
+        try:
+            await self._off_loop(self._start)
+            yield
+            while self._pending:
+                await arrived.wait()
+                arrived.clear()
+                await self._off_loop(self._accept)
+                yield
+            await self._off_loop(self._finish)
+        finally:
+            self._request.cancelled = True
+
+    async def _off_loop(self, work: Callable[[], None]) -> None:
+        if self._large:
+            await asyncio.to_thread(work)
+        else:
+            work()
+
+    def _start(self) -> None:
+        self._submit(self.job.start())
+
+    def _accept(self, wait: bool = False) -> None:
+        while wait or not self._inbox.empty():
+            outcome, wait = self._inbox.get(), False
+            if isinstance(outcome, Exception):
+                raise outcome
+            self._submit(self.job.accept(self._pending.pop(outcome), outcome.search.results()))
+
+    def _submit(self, attempts: Sequence[Attempt]) -> None:
+        sentences = {}
+        for attempt in attempts:
+            search = start_search(
+                attempt.options,
+                end_token=self._end_token,
+                max_tokens=attempt.max_tokens,
+                place=attempt.place,
+            )
+            sentences[Sentence(attempt.source, search)] = attempt
+        if sentences:
+            self._pending |= sentences
+            self._engine.submit(self._request, list(sentences))
+
+    def _finish(self) -> None:
+        self.results = self.job.results()
+        if (admitted_at := self._request.admitted_at) is not None:
+            self.queue_seconds = admitted_at - self._request.created_at
+            self.inference_seconds = time.perf_counter() - admitted_at

@@ -1,0 +1,1 @@
+"""Between a caller's text and a model's tokens."""

@@ -1,0 +1,120 @@
+"""Text in, results out."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+from dragoman.checks import check_integer
+from dragoman.engine.engine import Engine, EngineThread
+from dragoman.errors import InvalidField, LoadError, brief
+from dragoman.kernels.choose import Choice, choose_kernels
+from dragoman.languages import Item, Router
+from dragoman.loaders.checkpoint import Checkpoint
+from dragoman.loaders.families import open_checkpoint
+from dragoman.nn.transformer import Transformer
+from dragoman.options import Beam, Format, Options, PenaltyStyle, Strategy
+from dragoman.results import ModelInfo, Pair, Translation
+from dragoman.run import Run
+from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
+from dragoman.text.model import Model
+
+
+class Translator:
+    """One model and its engine. Calls from several threads share its decode steps."""
+
+    def __init__(self, name: str, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        choice = choose_kernels(runtime)
+        self.info = describe(name, checkpoint, choice)
+        transformer = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
+        self.engine = Engine(
+            transformer,
+            runtime,
+            start_token=checkpoint.start_token,
+            suppressed=checkpoint.suppressed,
+        )
+        self._thread = EngineThread(self.engine)
+        self._router = Router({name: self.info.pairs})
+        self._model = Model(
+            tokenizer=checkpoint.tokenizer,
+            prefixes=checkpoint.prefixes,
+            end_token=checkpoint.end_token,
+            max_length=checkpoint.config.max_length,
+        )
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        precision: Precision = "auto",
+        device: Device = "auto",
+        **runtime: Any,
+    ) -> Self:
+        """Loads a hub name or a folder. `runtime` takes the other fields of `Runtime`."""
+        settings = Runtime(precision=precision, device=device, **runtime)
+        return cls(os.fspath(model), open_checkpoint(model), settings)
+
+    def translate(
+        self,
+        text: str | Sequence[str],
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        model: str | None = None,
+        strategy: Strategy | None = None,
+        length_penalty: float = 1.0,
+        length_penalty_style: PenaltyStyle = "average",
+        n_best: int = 1,
+        max_tokens: int | None = None,
+        min_tokens: int = 0,
+        no_repeat_ngram_size: int = 0,
+        format: Format = "text",
+    ) -> list[Translation]:
+        """One translation for each text, in order. The arguments are `POST /translate`'s fields."""
+        options = Options(
+            strategy=Beam() if strategy is None else strategy,
+            length_penalty=length_penalty,
+            length_penalty_style=length_penalty_style,
+            n_best=n_best,
+            max_tokens=max_tokens,
+            min_tokens=min_tokens,
+            no_repeat_ngram_size=no_repeat_ngram_size,
+            format=format,
+        )
+        run = self.prepare(self.route(text, source, target, model), options)
+        for _ in run.progress():
+            pass
+        return run.results
+
+    def route(
+        self,
+        text: str | Sequence[str],
+        source: str | None,
+        target: str | None,
+        model: str | None = None,
+    ) -> list[Item]:
+        if not isinstance(text, Sequence):
+            raise InvalidField(f"text must be a string or a list; got {brief(text)}", "text")
+        return self._router.route([text] if isinstance(text, str) else text, source, target, model)
+
+    def prepare(self, items: Sequence[Item], options: Options) -> Run:
+        """For callers that want progress, or run on an event loop."""
+        if options.max_tokens is not None:
+            check_integer("max_tokens", options.max_tokens, 1, self.info.max_tokens)
+        check_integer("min_tokens", options.min_tokens, 0, self.info.max_tokens)
+        return Run(self._thread, self._model, items, options.seeded())
+
+
+def describe(name: str, checkpoint: Checkpoint, choice: Choice) -> ModelInfo:
+    """What would run, without reading any weight."""
+    if choice.precision == "float16" and checkpoint.overflows_float16:
+        raise LoadError(f"{name} overflows in float16; use bfloat16, float32 or int8")
+    return ModelInfo(
+        name=name,
+        pairs=[Pair(source=source, target=target) for source, target in checkpoint.prefixes],
+        device=choice.kernels.device.type,
+        precision=choice.precision,
+        kernels=choice.kernels.name,
+        kernels_reason=choice.reason,
+        max_tokens=checkpoint.config.max_length,
+    )

@@ -1,0 +1,1 @@
+"""Dragoman's HTTP service and command line."""

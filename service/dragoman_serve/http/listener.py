@@ -1,0 +1,51 @@
+"""The port that the gateway serves on."""
+
+import asyncio
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from dragoman.errors import LoadError
+
+_BACKLOG = 2048
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """A listening socket. The address is reusable, so a restart need not wait out TIME_WAIT."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server((str(address[0]), port), family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].lower()
+        raise LoadError(
+            f"cannot listen on {host} port {port}: {cause}; choose another --port or --host"
+        ) from None
+
+
+class Listener:
+    """Serves an app on the running event loop."""
+
+    def __init__(self, app: ASGIApp, host: str, port: int) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            backlog=_BACKLOG,
+            timeout_keep_alive=75,  # longer than clients keep an idle connection, so they close it
+        )
+        self._server = uvicorn.Server(config)
+        self._serving = asyncio.create_task(self._server.serve(sockets=[bind(host, port)]))
+
+    def check(self) -> None:
+        """Raises whatever ended the server."""
+        if self._serving.done():
+            self._serving.result()
+
+    async def drain(self) -> None:
+        """Stops listening, and returns once the requests in flight are answered."""
+        self._server.should_exit = True
+        await asyncio.shield(self._serving)

@@ -1,0 +1,73 @@
+"""Fetches and checks the models before Ray starts, since Ray hides why a replica failed to start.
+
+It runs in a child process, so that the launcher does not carry torch for as long as it lives.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dragoman.errors import DragomanError, LoadError
+from dragoman.results import ModelInfo
+from dragoman.runtime import Runtime, usable_cores
+
+
+@dataclass(frozen=True)
+class CheckedModel:
+    info: ModelInfo
+    folder: str
+
+
+@dataclass(frozen=True)
+class Preflight:
+    models: list[CheckedModel]
+    cores: int
+    gpus: int
+
+
+def run_preflight(models: Sequence[str], runtime: Runtime) -> Preflight:
+    child = subprocess.run(
+        [sys.executable, "-P", "-c", f"from {__name__} import answer; answer()"],
+        input=pickle.dumps((models, runtime)),
+        stdout=subprocess.PIPE,
+        process_group=0,  # Ctrl-C is the launcher's to handle, and `run` then ends the child
+    )
+    if child.returncode:
+        raise LoadError(f"checking the models ended with status {child.returncode}")
+    result: Preflight | DragomanError = pickle.loads(child.stdout)
+    if isinstance(result, DragomanError):
+        raise result
+    return result
+
+
+def answer() -> None:
+    output, sys.stdout = sys.stdout.buffer, sys.stderr
+    try:
+        result: Preflight | DragomanError = _check(*pickle.load(sys.stdin.buffer))
+    except DragomanError as error:
+        result = error
+    pickle.dump(result, output)
+    output.flush()
+
+
+def _check(models: Sequence[str], runtime: Runtime) -> Preflight:
+    from dragoman.loaders.hub import resolve
+
+    folders = [resolve(name) for name in models]  # before torch loads, so a wrong name ends at once
+
+    import torch
+
+    from dragoman.kernels.choose import choose_kernels
+    from dragoman.loaders.families import open_checkpoint
+    from dragoman.translator import describe
+
+    cores = usable_cores(torch.get_num_threads())
+    choice = choose_kernels(runtime)
+    checked = [
+        CheckedModel(describe(name, open_checkpoint(folder), choice), str(folder))
+        for name, folder in zip(models, folders, strict=True)
+    ]
+    gpus = torch.cuda.device_count() if choice.kernels.device.type == "cuda" else 0
+    return Preflight(checked, cores, gpus)

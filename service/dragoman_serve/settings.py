@@ -1,0 +1,113 @@
+"""The service's settings: from flags, then DRAGOMAN_* variables, then the config file."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from dragoman.errors import InvalidField, brief
+from dragoman.options import MAX_WIDTH
+from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
+
+
+class Limits(BaseModel):
+    """What one request may ask, and how much may wait."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    max_body_bytes: int = Field(default=2 << 20, gt=0)
+    max_texts: int = Field(default=1024, gt=0)
+    max_characters: int = Field(default=200_000, gt=0)
+    max_n_best: int = Field(default=MAX_WIDTH, gt=0, le=MAX_WIDTH)
+    max_queued_requests: int = Field(default=1024, gt=0)
+    max_queued_characters: int = Field(default=1_000_000, gt=0)
+    deadline_seconds: float = Field(default=300, gt=0)
+
+
+class Settings(Limits):
+    version: Literal[1] = 1  # of the config file's format
+    models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8000, ge=1, le=65535)
+    replicas: int = Field(default=1, gt=0)
+    precision: Precision = Runtime.precision
+    device: Device = Runtime.device
+    kernels: str = Runtime.kernels
+    threads: int | None = Runtime.threads
+    batch_rows: int = Runtime.batch_rows
+    cache_megabytes: int = Runtime.cache_megabytes
+    api_keys: list[str] = Field(default=[], repr=False)
+
+    @field_validator("models", "api_keys", mode="before")
+    @classmethod
+    def _split_commas(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        parts = [part.strip() for part in value.split(",") if part.strip()]
+        if not parts:
+            raise ValueError("the list holds only commas or spaces")
+        return parts
+
+    @field_validator("models", "api_keys")
+    @classmethod
+    def _distinct(cls, values: list[str]) -> list[str]:
+        if not all(values):
+            raise ValueError("an entry is empty")
+        return list(dict.fromkeys(values))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+
+    @property
+    def runtime(self) -> Runtime:
+        return Runtime(**{field.name: getattr(self, field.name) for field in fields(Runtime)})
+
+
+def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
+    """A flag that is None and a variable that is empty count as unset."""
+    if config is None and os.environ.get("DRAGOMAN_CONFIG"):
+        config = Path(os.environ["DRAGOMAN_CONFIG"])
+    # Each setting's value, and where it came from.
+    found = {name: (value, f"{name} in {config}") for name, value in _read(config).items()}
+    for name, variable in (
+        ("models", "DRAGOMAN_MODEL"),
+        *(
+            (name, f"DRAGOMAN_{name.upper()}")
+            for name in Settings.model_fields
+            if name != "version"
+        ),
+    ):
+        if os.environ.get(variable):
+            found[name] = (os.environ[variable], variable)
+    for name in Settings.model_fields:
+        if flags.get(name) is not None:
+            found[name] = (flags[name], "--" + name.replace("_", "-"))
+    try:
+        return Settings.model_validate({name: value for name, (value, _) in found.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        value, origin = found[name]
+        if problem["type"] == "extra_forbidden":
+            detail = f"no such setting; the settings are {', '.join(Settings.model_fields)}"
+        else:
+            detail = problem["msg"] + ("" if name == "api_keys" else f"; got {brief(value)}")
+        raise InvalidField(f"{origin}: {detail}", name) from None
+
+
+def _read(config: Path | None) -> dict[str, Any]:
+    if config is None:
+        return {}
+    try:
+        content = yaml.safe_load(config.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise InvalidField(f"the config file {config} cannot be read: {cause}") from None
+    if not isinstance(content, dict):
+        raise InvalidField(f"the config file {config} must be a YAML mapping of settings")
+    return {str(name): value for name, value in content.items()}
