@@ -89,6 +89,10 @@ class Options:
     def seed(self) -> int | None:
         return self.strategy.seed if isinstance(self.strategy, Sampling) else None
 
+    def token_cap(self, source_tokens: int) -> int:
+        """The most tokens to generate for a sentence. It never depends on the sentence's batch."""
+        return self.max_tokens or max(source_tokens * 5 // 2 + 16, 2 * self.min_tokens)
+
     def seeded(self) -> Self:
         """These options, with a seed drawn if they sample and have none."""
         if not isinstance(self.strategy, Sampling) or self.seed is not None:

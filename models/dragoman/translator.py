@@ -13,7 +13,7 @@ from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.families import open_checkpoint
 from dragoman.nn.transformer import Transformer
 from dragoman.options import Beam, Format, Options, PenaltyStyle, Strategy
-from dragoman.results import ModelInfo, Pair, Translation
+from dragoman.results import ModelInfo, Translation
 from dragoman.run import Run
 from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
 from dragoman.text.model import Model
@@ -111,7 +111,7 @@ def describe(name: str, checkpoint: Checkpoint, choice: Choice) -> ModelInfo:
         raise LoadError(f"{name} overflows in float16; use bfloat16, float32 or int8")
     return ModelInfo(
         name=name,
-        pairs=[Pair(source=source, target=target) for source, target in checkpoint.prefixes],
+        pairs=checkpoint.pairs,
         device=choice.kernels.device.type,
         precision=choice.precision,
         kernels=choice.kernels.name,

@@ -47,7 +47,9 @@ def deploy(settings: Settings, preflight: Preflight) -> Any:
 
     logging.getLogger("ray.serve").disabled = True
     serve.start(proxy_location="Disabled")
-    return serve.run(build_application(settings, preflight), name="dragoman", route_prefix=None)
+    gateway = serve.run(build_application(settings, preflight), name="dragoman", route_prefix=None)
+    gateway._init(_run_router_in_separate_loop=True)  # the launcher has no event loop of its own
+    return gateway
 
 
 def _wait_then_drain(gateway: Any) -> None:

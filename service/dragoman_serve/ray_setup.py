@@ -6,6 +6,7 @@ An embedded Ray must contact no outside address, listen only on loopback, and le
 import contextlib
 import logging
 import os
+import secrets
 import shutil
 import site
 import sys
@@ -43,6 +44,8 @@ def embedded_ray(*, cpus: int, gpus: int) -> Iterator[Path]:
     # Ray probes the clouds' metadata addresses unless ~/ray_bootstrap_config.yaml exists, and it
     # writes its token to ~/.ray. So its processes get a home of their own.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    (folder / ".ray").mkdir()
+    (folder / ".ray" / "auth_token").write_text(secrets.token_hex(32))  # the folder is private
     os.environ.update(_PRIVACY | _SERVE, PYTHONUSERBASE=site.getuserbase(), HOME=str(folder))
     os.environ["no_grpc_proxy"] = "127.0.0.1,localhost"  # noqa: SIM112 - gRPC's own spelling
     import ray

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dragoman.loaders.tokenizer import Tokenizer
 from dragoman.nn.config import Config
 from dragoman.nn.transformer import Weights
+from dragoman.results import Pair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,3 +19,7 @@ class Checkpoint:
     end_token: int
     suppressed: frozenset[int]  # never generated, though they count in the softmax
     overflows_float16: bool
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [Pair(source=source, target=target) for source, target in self.prefixes]

@@ -36,7 +36,7 @@ class Job:
                 f" {len(source)}; split it",
                 "text",
             )
-        cap = options.max_tokens or max(len(tokens) * 5 // 2 + 16, 2 * options.min_tokens)
+        cap = options.token_cap(len(tokens))
         return Attempt(
             source=source,
             options=options,

@@ -1,0 +1,1 @@
+"""Benchmarks against other engines, and load tests of the service."""

@@ -1,0 +1,1 @@
+"""Dragoman, CTranslate2 and transformers side by side on one file."""

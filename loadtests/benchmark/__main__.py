@@ -1,0 +1,106 @@
+"""Runs Dragoman, CTranslate2 and transformers side by side, and prints a Markdown table."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dragoman.errors import DragomanError
+from dragoman.runtime import DEFAULT_MODEL
+from loadtests.benchmark.engines import Setup, Task, converted
+from loadtests.benchmark.measure import Measurement, measure_best
+from loadtests.corpus import quality, read_lines
+
+_ENGINES = ("dragoman:int8", "ctranslate2:int8", "transformers:float32")
+_MORE_ENGINES = ("dragoman:float32", "ctranslate2:float32")
+_WIDTHS = {"greedy": 1, "beam4": 4, "sampling": 0}
+_COLUMNS = "Cell|Engine|Settings|Tokens/s|Sentences/s|Ratio|Peak MB|BLEU|chrF"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m loadtests.benchmark", description=__doc__)
+    parser.add_argument("file", type=Path, help="one sentence a line")
+    parser.add_argument("--reference", type=Path, help="its translation, for BLEU and chrF")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--source", default="en")
+    parser.add_argument("--target", default="de")
+    parser.add_argument("--lines", type=int, default=500, help="batched (default: 500)")
+    parser.add_argument("--single-lines", type=int, default=200, help="one at a time (200)")
+    parser.add_argument("--engines", nargs="+", choices=_ENGINES + _MORE_ENGINES, default=_ENGINES)
+    parser.add_argument(
+        "--strategies",
+        nargs="+",
+        choices=_WIDTHS,
+        default=["greedy", "beam4"],
+        help="sampling is run for Dragoman alone",
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    from dragoman.languages import Router
+    from dragoman.loaders.families import open_checkpoint
+    from dragoman.loaders.hub import resolve
+
+    arguments = parse_arguments()
+    lines = read_lines(arguments.file)
+    references = read_lines(arguments.reference, len(lines)) if arguments.reference else []
+    folder, cores = str(resolve(arguments.model)), len(os.sched_getaffinity(0))
+    checkpoint = open_checkpoint(folder)
+    router = Router({folder: checkpoint.pairs})
+    _, source, target = router.route([""], arguments.source, arguments.target)[0].route
+    setups = [
+        Setup(engine=engine, precision=precision, threads=cores)
+        for engine, precision in (name.split(":") for name in arguments.engines)
+    ]
+    if any(setup.engine == "ctranslate2" for setup in setups):
+        converted(folder)
+
+    rows = [_COLUMNS.split("|"), ["---"] * len(_COLUMNS.split("|"))]
+    for batched, count in ((False, arguments.single_lines), (True, arguments.lines)):
+        for strategy in arguments.strategies if count else ():
+            cell = f"{strategy}, {'batched' if batched else 'one at a time'}"
+            print(cell, file=sys.stderr)
+            task = Task(
+                folder=folder,
+                source=source,
+                target=target,
+                prefix=checkpoint.prefixes[source, target],
+                end_token=checkpoint.end_token,
+                width=_WIDTHS[strategy],
+            )
+            results = [
+                measure_best(setup, task, lines[:count], batched=batched)
+                for setup in setups
+                if task.width or setup.engine == "dragoman"
+            ]
+            rows += [[cell, *_row(result, results, references)] for result in results]
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{arguments.model} on {cores} cores of {processor[0] if processor else 'this machine'}.")
+    print("The ratio is sentences a second over CTranslate2's, in the same precision if it ran.\n")
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+
+def _row(result: Measurement, cell: Sequence[Measurement], references: Sequence[str]) -> list[str]:
+    setup, texts = result.setup, [text for text, _ in result.outputs]
+    peers = [each for each in cell if each.setup.engine == "ctranslate2"]
+    peers.sort(key=lambda peer: peer.setup.precision != setup.precision)
+    scores = quality(texts, references[: len(texts)]) if references else None
+    return [
+        f"{setup.engine} {setup.precision}",
+        str(setup),
+        f"{result.tokens_per_second:.0f}",
+        f"{result.sentences_per_second:.1f}",
+        f"{peers[0].seconds / result.seconds:.2f}" if peers else "",
+        f"{result.peak_megabytes:.0f}",
+        *((f"{score:.2f}" for score in scores) if scores else ("", "")),
+    ]
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (DragomanError, OSError) as error:
+        sys.exit(f"benchmark: {error}")
