@@ -74,7 +74,7 @@ def converted(folder: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "dragoman-benchmark"
     path = cache / folder.strip("/").replace("/", "-")[-200:]
     if not (path / "model.bin").exists():
-        converter = [sys.executable, "-m", "ctranslate2.converters.transformers", "--force"]
+        converter = [str(Path(sys.executable).with_name("ct2-transformers-converter")), "--force"]
         subprocess.run([*converter, "--model", folder, "--output_dir", path], check=True)
     return path
 

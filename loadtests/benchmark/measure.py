@@ -65,7 +65,9 @@ def measure_best(setup: Setup, task: Task, lines: Sequence[str], *, batched: boo
         return min(tried, key=lambda each: tried[each].seconds)
 
     best = replace(setup, threads=1, workers=cores if batched else 1)
-    best = best_of(best, replace(best, mkl=True))
+    libraries = (best, replace(best, mkl=True))
+    few = lines[:_SINGLE_TUNING_LINES] if batched else lines[:3]  # one can be ten times the slower
+    best = min(libraries, key=lambda each: measure(each, task, few, batched=batched).seconds)
     divisors = [threads for threads in range(1, cores + 1) if cores % threads == 0]
     best = best_of(
         *(replace(best, threads=n, workers=cores // n if batched else 1) for n in divisors)

@@ -18,9 +18,10 @@ class Runtime:
     precision: Precision = "auto"
     device: Device = "auto"
     kernels: str = "auto"  # or "torch", or one build of the C kernels, such as "avx2"
+    screening: bool = True  # lets the int8 kernels estimate the logits that cannot matter
     threads: int | None = None  # None takes one for each core
     batch_rows: int = 128  # hypotheses in one decode step
-    cache_megabytes: int = 320  # raised if the widest, longest search would not fit
+    cache_megabytes: int = 200  # raised if the widest, longest search would not fit
 
     def __post_init__(self) -> None:
         check_choice("precision", self.precision, get_args(Precision))

@@ -8,6 +8,7 @@ from dragoman.checks import check_integer
 from dragoman.engine.engine import Engine, EngineThread
 from dragoman.errors import InvalidField, LoadError, brief
 from dragoman.kernels.choose import Choice, choose_kernels
+from dragoman.kernels.program import return_freed_memory
 from dragoman.languages import Item, Router
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.families import open_checkpoint
@@ -26,6 +27,7 @@ class Translator:
         choice = choose_kernels(runtime)
         self.info = describe(name, checkpoint, choice)
         transformer = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
+        return_freed_memory()
         self.engine = Engine(
             transformer,
             runtime,

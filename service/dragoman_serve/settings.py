@@ -37,6 +37,7 @@ class Settings(Limits):
     precision: Precision = Runtime.precision
     device: Device = Runtime.device
     kernels: str = Runtime.kernels
+    screening: bool = Runtime.screening
     threads: int | None = Runtime.threads
     batch_rows: int = Runtime.batch_rows
     cache_megabytes: int = Runtime.cache_megabytes

@@ -30,7 +30,7 @@ class Engine:
             encoder_tokens=longest,
         )
         self.scheduler = Scheduler(budget)
-        self._model = model
+        self.model = model
         self._runner = Runner(model, budget, start_token)
         self._suppressed = torch.tensor(sorted(suppressed), dtype=torch.int32)
         self._arrivals: deque[tuple[Request, Sequence[Sentence]]] = deque()
@@ -41,7 +41,7 @@ class Engine:
 
     def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
         # The kernels trust lengths and ids, so this is the last place to check them.
-        longest, vocabulary = self._model.config.max_length, self._model.config.vocabulary
+        longest, vocabulary = self.model.config.max_length, self.model.config.vocabulary
         for sentence in sentences:
             source, max_tokens = sentence.source, sentence.search.max_tokens
             if not (0 < len(source) <= longest and 0 < max_tokens <= longest):
@@ -77,9 +77,11 @@ class Engine:
     def _advance(self, admitted: Sequence[Sentence], running: Sequence[Sentence]) -> int:
         if admitted:
             self._runner.encode(admitted)
-        logits = self._runner.decode(running)
+        states = self._runner.decode(running)
         searches = [sentence.search for sentence in running]
-        selected = self._model.kernels.select(logits, selection_for(searches, self._suppressed))
+        selected = self.model.decoder.output.select(
+            states, selection_for(searches, self._suppressed)
+        )
         tokens, log_probs = selected[0].tolist(), selected[1].tolist()
         end = 0
         for search in searches:

@@ -48,7 +48,7 @@ class Runner:
         history = Lookup(lengths, positions, paths=paths)
         source = Lookup(source_lengths, positions, starts=source_starts)
         x = self._model.embed(tokens)
-        return (self._model.decoder(x, history, source, self._cache, slots),)
+        return self._model.decoder(x, history, source, self._cache, slots)
 
     def encode(self, sentences: Sequence[Sentence]) -> None:
         tokens, positions, starts, lengths, slots = self._sources
@@ -63,7 +63,7 @@ class Runner:
         self._run_encoder(end)
 
     def decode(self, sentences: Collection[Sentence]) -> Tensor:
-        """Logits for every live hypothesis of these sentences, in order."""
+        """The decoder's state for every live hypothesis of these sentences, in order."""
         fields: list[int] = []
         parents: list[int] = []
         first_rows = {}
@@ -85,4 +85,11 @@ class Runner:
         longest = max(fields[1::6])
         self._paths[:rows, :longest] = self._paths[parents, :longest]
         self._paths[np.arange(rows), positions] = slots
-        return self._run_decoder(rows)[0]
+        states, alignment = self._run_decoder(rows)
+        weights = None
+        for sentence, first in first_rows.items():
+            if sentence.attention is not None:
+                weights = alignment.float().cpu().numpy() if weights is None else weights
+                own = weights[first : first + len(sentence.search.live), : len(sentence.source)]
+                sentence.attention.append(own.copy())
+        return states

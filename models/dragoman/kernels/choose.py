@@ -58,5 +58,5 @@ def _native(runtime: Runtime) -> Choice:
         )
     int8 = runtime.precision != "float32"
     threads = runtime.threads or usable_cores(torch.get_num_threads())
-    kernels = NativeKernels(variant, int8=int8, threads=threads)
+    kernels = NativeKernels(variant, int8=int8, threads=threads, screening=runtime.screening)
     return Choice(kernels, "int8" if int8 else "float32", reason)

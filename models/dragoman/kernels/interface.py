@@ -49,10 +49,32 @@ class HeadMix(NamedTuple):
 class Selection:
     """What `select` should take from each row of logits."""
 
-    count: int = 1  # best tokens to return for a row that is not sampled
+    counts: list[int] = field(default_factory=list)  # by row: how many best tokens it needs
     suppressed: Tensor | None = None  # int32 tokens that no row may take
     banned: dict[int, Sequence[int]] = field(default_factory=dict)  # by row
     draws: dict[int, Draw] = field(default_factory=dict)  # by row, for those that are sampled
+
+    @property
+    def count(self) -> int:
+        return max(self.counts)
+
+    def of_rows(self, rows: Sequence[int]) -> "Selection":
+        return Selection(
+            [self.counts[row] for row in rows],
+            self.suppressed,
+            {new: self.banned[row] for new, row in enumerate(rows) if row in self.banned},
+            {new: self.draws[row] for new, row in enumerate(rows) if row in self.draws},
+        )
+
+
+class OutputLayer(Protocol):
+    """From the decoder's last state to its next tokens."""
+
+    def logits(self, x: Tensor) -> Tensor:
+        """[rows, vocabulary], up to a constant in each row."""
+
+    def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        """`select(logits(x), selection)`, though the logits need not all be computed."""
 
 
 class Kernels(Protocol):
@@ -68,8 +90,17 @@ class Kernels(Protocol):
     def pack_table(self, table: Tensor) -> Tensor:
         """A [vocabulary, width] table, ready for `embed`."""
 
-    def pack(self, weight: Tensor) -> Packed:
-        """An [outputs, inputs] matrix, ready for `linear`."""
+    def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
+        """An [outputs, inputs] matrix, ready for `linear`.
+
+        `sparse_inputs` says that most inputs will be zero, and that no norm or ReLU will be asked.
+        """
+
+    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
+        """A [vocabulary, width] matrix, and the norm before it."""
+
+    def new_cache(self, *shape: int) -> Tensor:
+        """Unwritten memory of `cache_dtype`, for `store`."""
 
     def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
         """The table's rows for int32 tokens."""
@@ -107,8 +138,9 @@ class Kernels(Protocol):
     def select(self, logits: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
         """Tokens and their log-probabilities, each [rows, count], best first, on the CPU.
 
-        A sampled row has its token in column 0. Bans apply after the softmax, and a column with no
-        token left has log-probability -inf. `logits` may be overwritten.
+        A sampled row has its token in column 0, and a row's columns past its own count may hold
+        anything. Bans apply after the softmax, and a column with no token left has log-probability
+        -inf. `logits` may be overwritten.
         """
 
     def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:

@@ -33,7 +33,7 @@ class LinearOp(Op):
     kind = 1
     _fields_ = (
         *_fields(
-            pointers="x gain weights scales sums residual out staged ranges",
+            pointers="x gain balance weights scales sums residual out staged ranges",
             integers="x_stride inputs padded_inputs outputs relu",
         ),
         ("epsilon", c_double),
@@ -62,6 +62,19 @@ class SelectOp(Op):
     )
 
 
+class SparseOp(Op):
+    kind = 5
+    _fields_ = _fields(pointers="x weights residual out", integers="x_stride inputs outputs half")
+
+
+class ScreenOp(Op):
+    kind = 6
+    _fields_ = _fields(
+        pointers="linear select counts codes code_scales by_token tables table_ranges estimates",
+        integers="",
+    )
+
+
 class Step(Structure):
     _fields_ = (("kind", c_int64), ("op", c_void_p))
 
@@ -69,7 +82,10 @@ class Step(Structure):
 class Variant(Structure):
     """The leading fields of one build of the ops. Instances point into the library."""
 
-    _fields_ = (("name", c_char_p), ("panel", c_int64), ("levels", c_int64))
+    _fields_ = (
+        ("name", c_char_p),
+        *_fields(pointers="", integers="panel levels run_inputs screens"),
+    )
 
 
 @cache

@@ -1,32 +1,41 @@
 """The ops in C, on int8 or float32 weights. Each method checks its tensors and fills a struct."""
 
-import ctypes
-import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from dragoman.kernels import library
-from dragoman.kernels.interface import HeadMix, Lookup, Norm, Outputs, Packed, Selection
+from dragoman.kernels.interface import (
+    HeadMix,
+    Lookup,
+    Norm,
+    OutputLayer,
+    Outputs,
+    Packed,
+    Selection,
+)
+from dragoman.kernels.output import Screen, SelectCall, Selector
 from dragoman.kernels.program import Program, allocate
-from dragoman.kernels.quantize import ROTATION, quantize_weight
+from dragoman.kernels.quantize import ROTATION, Grid, Int8Weight, quantize_weight, two_bit_codes
 
 _ARENA_BYTES = 32 << 20
+_CACHE_LINE = 64
 _LARGEST_HALF = torch.finfo(torch.float16).max
-_BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
+_WIDEST_SCREEN = 4096  # estimates are summed in 16 bits
 
 
 class _Panels(NamedTuple):
     weights: Tensor  # laid out as LinearOp describes
-    scales: Tensor | None
-    sums: Tensor | None
     outputs: int
     inputs: int
+    scales: Tensor | None = None
+    sums: Tensor | None = None
+    balance: Tensor | None = None
 
 
 class NativeKernels:
@@ -34,12 +43,16 @@ class NativeKernels:
 
     device = torch.device("cpu")
 
-    def __init__(self, variant: library.Variant, *, int8: bool, threads: int) -> None:
+    def __init__(
+        self, variant: library.Variant, *, int8: bool, threads: int, screening: bool = True
+    ) -> None:
         self.name: str = variant.name.decode()
         self.cache_dtype = torch.float16 if int8 else torch.float32
         self.threads = threads
-        self._variant = variant
+        self.grid = Grid(variant.levels, variant.run_inputs)
+        self.variant = variant
         self._int8 = int8
+        self._screens = screening and variant.screens
         self._recording: Program | None = None
         self._arena = torch.empty(0, dtype=torch.uint8)
 
@@ -50,30 +63,48 @@ class NativeKernels:
         fits_half = max(-float(table.min()), float(table.max())) <= _LARGEST_HALF
         return table.to(self.cache_dtype if fits_half else torch.float32, copy=True)
 
-    def pack(self, weight: Tensor) -> Packed:
-        outputs, inputs = weight.shape
-        panel = self._variant.panel
+    def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
+        if sparse_inputs:
+            return self._keep(self.pack_table(weight).T)  # a row of outputs for each input
+        return self._panels(quantize_weight(weight, self.grid) if self._int8 else weight, weight)
+
+    def _panels(self, source: Int8Weight | Tensor, weight: Tensor) -> _Panels:
+        (outputs, inputs), panel = weight.shape, self.variant.panel
         spare = -outputs % panel
-        if self._int8:
-            values, scales, sums, _ = quantize_weight(weight, self._variant.levels)
-            per_output = F.pad(scales, (0, spare)), F.pad(sums, (0, spare))
-        else:
-            values = weight.float()
+        values = source.float() if isinstance(source, Tensor) else source.values
         padding = (0, -values.shape[1] % ROTATION, 0, spare)
         values = F.pad(values, padding) if any(padding) else values
         # [panels, groups of inputs, outputs in the panel, inputs in the group]
         tiled = values.unflatten(1, (-1, 4 if self._int8 else 1)).unflatten(0, (-1, panel))
         weights = self._keep(tiled.transpose(1, 2))
-        if self._int8:
-            return _Panels(weights, *per_output, outputs, inputs)
-        return _Panels(weights, None, None, outputs, inputs)
+        if isinstance(source, Tensor):
+            return _Panels(weights, outputs, inputs)
+        scales, sums = F.pad(source.scales, (0, spare)), F.pad(source.sums, (0, spare))
+        return _Panels(weights, outputs, inputs, scales, sums, source.balance)
+
+    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
+        if not self._int8:
+            return _Output(self, self.pack(weight), norm, None)
+        quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
+        if self._screens and weight.shape[1] <= _WIDEST_SCREEN:
+            codes, scales = two_bit_codes(quantized)
+            spare = -len(codes) % 64
+            codes = F.pad(codes, (0, 0, 0, spare)).unflatten(0, (-1, 2, 2, 16))
+            codes = self._keep(codes.permute(0, 4, 1, 3, 2))
+            screen = Screen(codes, F.pad(scales, (0, spare)), self._keep(quantized.values))
+        return _Output(self, self._panels(quantized, weight), norm, screen)
 
     def _keep(self, tensor: Tensor) -> Tensor:
         """Copies weights into huge pages, each after the last, in the order a step reads them."""
         if len(self._arena) < tensor.nbytes:
             self._arena = torch.from_numpy(allocate(max(_ARENA_BYTES, tensor.nbytes)))
-        kept, self._arena = self._arena[: tensor.nbytes], self._arena[tensor.nbytes :]
+        kept = self._arena[: tensor.nbytes]
+        self._arena = self._arena[tensor.nbytes + -tensor.nbytes % _CACHE_LINE :]
         return kept.view(tensor.dtype).view(tensor.shape).copy_(tensor)
+
+    def new_cache(self, *shape: int) -> Tensor:
+        block = allocate(math.prod(shape) * self.cache_dtype.itemsize)
+        return torch.from_numpy(block).view(self.cache_dtype).view(shape)
 
     def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
         with self._program(len(tokens)) as program:
@@ -97,26 +128,26 @@ class NativeKernels:
         relu: bool = False,
         residual: Tensor | None = None,
     ) -> Tensor:
-        rows, padded_inputs = len(x), weight.inputs + -weight.inputs % ROTATION
+        if isinstance(weight, Tensor):
+            assert norm is None and not relu
+            return self._sparse_linear(x, weight, residual)
+        with self._program(len(x)) as program:
+            return _add_linear(program, x, weight, norm, relu, residual)[1]
+
+    def _sparse_linear(self, x: Tensor, weights: Tensor, residual: Tensor | None) -> Tensor:
+        rows, (inputs, outputs) = len(x), weights.shape
         with self._program(rows) as program:
-            out = program.buffer(rows, weight.outputs)
+            out = program.buffer(rows, outputs)
             program.add(
-                library.LinearOp,
+                library.SparseOp,
                 x=x,
-                x_stride=_row_stride(x, torch.float32, weight.inputs),
-                gain=norm and _dense(norm.gain, torch.float32, weight.inputs),
-                epsilon=norm.epsilon if norm else 0.0,
-                weights=weight.weights,
-                scales=weight.scales,
-                sums=weight.sums,
-                relu=relu,
-                residual=_dense(residual, torch.float32, rows, weight.outputs),
+                x_stride=_row_stride(x, torch.float32, inputs),
+                weights=weights,
+                half=_is_half(weights),
+                residual=_dense(residual, torch.float32, rows, outputs),
                 out=out,
-                staged=program.buffer(rows, padded_inputs, dtype=weight.weights.dtype),
-                ranges=program.buffer(rows, 2),
-                inputs=weight.inputs,
-                padded_inputs=padded_inputs,
-                outputs=weight.outputs,
+                inputs=inputs,
+                outputs=outputs,
             )
         return out
 
@@ -170,38 +201,15 @@ class NativeKernels:
         return out, mixed
 
     def select(self, logits: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        # This op's arguments change with every step, so it is never recorded, and is kept lean.
         rows, vocabulary = logits.shape
         _dense(logits, torch.float32)
-        tokens = torch.empty(rows, selection.count, dtype=torch.int32)
-        log_probs = torch.empty(rows, selection.count, dtype=torch.float32)
-        op = library.SelectOp(
-            logits=logits.data_ptr(),
-            tokens=tokens.data_ptr(),
-            log_probs=log_probs.data_ptr(),
-            vocabulary=vocabulary,
-            count=selection.count,
-        )
-        if (suppressed := _dense(selection.suppressed, torch.int32)) is not None:
-            op.suppressed, op.suppressed_count = suppressed.data_ptr(), suppressed.numel()
-        if selection.banned:
-            by_row = [selection.banned.get(row, ()) for row in range(rows)]
-            offsets = np.fromiter(itertools.accumulate(map(len, by_row), initial=0), np.int32)
-            banned = np.fromiter(itertools.chain.from_iterable(by_row), np.int32)
-            op.ban_offsets, op.banned = offsets.ctypes.data, banned.ctypes.data
-        if selection.draws:
-            draws = np.zeros((rows, 4), np.float32)
-            # Bounded so that float32 holds each value, and the temperature's reciprocal too.
-            lowest, highest = (1e-30, 0, 0, 0), (1e30, vocabulary, 1, _BELOW_ONE)
-            given = np.array(list(selection.draws.values()), np.float64)
-            draws[list(selection.draws)] = given.clip(lowest, highest)
-            op.draws = draws.ctypes.data
-        step = library.Step(op.kind, ctypes.addressof(op))
-        library.open_library().dragoman_run(self._variant, step, 1, rows, self.threads)
-        return tokens, log_probs
+        call = SelectCall(rows, vocabulary, selection)
+        call.op.logits = logits.data_ptr()
+        Program(self.variant).run_now([call.op], rows, self.threads)
+        return call.tokens, call.log_probs
 
     def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:
-        self._recording = program = Program(self._variant)
+        self._recording = program = Program(self.variant)
         try:
             outputs = function(*inputs)
         finally:
@@ -219,10 +227,59 @@ class NativeKernels:
     @contextmanager
     def _program(self, rows: int) -> Iterator[Program]:
         """The program being recorded, or else a new one that runs at once."""
-        program = self._recording or Program(self._variant)
+        program = self._recording or Program(self.variant)
         yield program
         if program is not self._recording:
             program.run(rows, self.threads)
+
+
+class _Output:
+    def __init__(
+        self, kernels: NativeKernels, weight: _Panels, norm: Norm, screen: Screen | None
+    ) -> None:
+        self._kernels, self._weight, self._norm, self._screen = kernels, weight, norm, screen
+        self._selector: Selector | None = None
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self._kernels.linear(x, self._weight, norm=self._norm)
+
+    def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        rows, inputs = len(x), self._weight.inputs
+        _row_stride(x, torch.float32, inputs)
+        if self._selector is None or self._selector.capacity < rows:
+            capacity, program = max(2 * rows, 128), Program(self._kernels.variant)
+            linear, _ = _add_linear(
+                program, torch.empty(capacity, inputs), self._weight, self._norm
+            )
+            self._selector = Selector(program, linear, self._screen, capacity)
+        return self._selector(x, selection, self._kernels.threads)
+
+
+def _add_linear(
+    program: Program,
+    x: Tensor,
+    weight: _Panels,
+    norm: Norm | None,
+    relu: bool = False,
+    residual: Tensor | None = None,
+) -> tuple[library.Op, Tensor]:
+    rows, padded_inputs = len(x), weight.inputs + -weight.inputs % ROTATION
+    out = program.buffer(rows, weight.outputs)
+    op = program.add(
+        library.LinearOp,
+        **weight._asdict(),
+        x=x,
+        x_stride=_row_stride(x, torch.float32, weight.inputs),
+        gain=norm and _dense(norm.gain, torch.float32, weight.inputs),
+        epsilon=norm.epsilon if norm else 0.0,
+        relu=relu,
+        residual=_dense(residual, torch.float32, rows, weight.outputs),
+        out=out,
+        staged=program.buffer(rows, padded_inputs, dtype=weight.weights.dtype),
+        ranges=program.buffer(rows, 2),
+        padded_inputs=padded_inputs,
+    )
+    return op, out
 
 
 def _dense(tensor: Tensor | None, dtype: torch.dtype, *shape: int) -> Tensor | None:

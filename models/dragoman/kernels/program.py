@@ -9,6 +9,7 @@ import math
 import mmap
 import weakref
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -30,12 +31,18 @@ def allocate(size: int) -> Bytes:
     return np.frombuffer(block, np.uint8)[:size]
 
 
+def return_freed_memory() -> None:
+    """Packing weights leaves large holes in the heap, which glibc would keep."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 class Program:
     def __init__(self, variant: Variant) -> None:
         self._variant = ctypes.pointer(variant)
         self._run = open_library().dragoman_run
         self._ops: list[Op] = []
-        self._steps = (Step * 0)()
+        self._steps = _steps([])
         self._kept: list[object] = []  # whatever the ops point at
         self._owned: set[int] = set()  # addresses of this program's buffers
         self._free: defaultdict[int, list[Bytes]] = defaultdict(list)  # by size
@@ -53,7 +60,7 @@ class Program:
         weakref.finalize(lease, free.append, block).atexit = False
         return torch.from_numpy(lease).view(dtype).view(shape)
 
-    def add(self, op_type: type[Op], **arguments: Tensor | float | None) -> None:
+    def add(self, op_type: type[Op], **arguments: Tensor | float | None) -> Op:
         """Appends an op, passing each tensor as its address."""
         values: dict[str, float | None] = {}
         for name, argument in arguments.items():
@@ -64,8 +71,16 @@ class Program:
             if argument.untyped_storage().data_ptr() not in self._owned:
                 self._kept.append(argument)
         self._ops.append(op_type(**values))
-        steps = [Step(op.kind, ctypes.addressof(op)) for op in self._ops]
-        self._steps = (Step * len(steps))(*steps)
+        self._steps = _steps(self._ops)
+        return self._ops[-1]
 
     def run(self, rows: int, threads: int) -> None:
         self._run(self._variant, self._steps, len(self._ops), rows, threads)
+
+    def run_now(self, ops: Sequence[Op], rows: int, threads: int) -> None:
+        """Runs these ops in place of the recorded ones."""
+        self._run(self._variant, _steps(ops), len(ops), rows, threads)
+
+
+def _steps(ops: Sequence[Op]) -> ctypes.Array[Step]:
+    return (Step * len(ops))(*(Step(op.kind, ctypes.addressof(op)) for op in ops))

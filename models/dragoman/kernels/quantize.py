@@ -11,14 +11,22 @@ import torch.nn.functional as F
 from torch import Tensor
 
 ROTATION = 64
-_CHUNK_ROWS = 1024  # keeps the float temporaries of a large matrix small
+_CHUNK_ROWS = 256  # keeps the float temporaries of a large matrix small
+
+
+class Grid(NamedTuple):
+    """What one build of the C kernels can multiply without overflow."""
+
+    levels: int  # the largest quantised activation: 255, or 127 where 8 bits would saturate
+    run_inputs: int  # inputs whose products are summed in two 16-bit lanes, or 0 if none are
 
 
 class Int8Weight(NamedTuple):
     values: Tensor  # int8 [outputs, inputs padded to a multiple of ROTATION]
     scales: Tensor  # [outputs]
     sums: Tensor  # [outputs]: the sum of each row of values * scales
-    levels: int  # the largest quantised activation: 255, or 127 where 8 bits would saturate
+    balance: Tensor  # [inputs]: the weights were divided by it, so x is multiplied
+    levels: int
 
 
 def rotate(x: Tensor) -> Tensor:
@@ -30,27 +38,65 @@ def rotate(x: Tensor) -> Tensor:
     return x
 
 
-def quantize_weight(weight: Tensor, levels: int) -> Int8Weight:
-    """Symmetric, with one scale for each output."""
+def quantize_weight(weight: Tensor, grid: Grid, *, for_softmax: bool = False) -> Int8Weight:
+    """Symmetric, with one scale for each output.
+
+    Each column is first divided by the root of its size, so that an input which is huge because
+    its weights are tiny does not take the precision that the others need. An output layer's columns
+    differ most: they lose their means, which a softmax ignores, and are divided by their full size.
+    """
     hadamard = rotate(torch.eye(ROTATION)) / ROTATION
     outputs, inputs = weight.shape
     padding = -inputs % ROTATION
     values = torch.empty(outputs, inputs + padding, dtype=torch.int8)
     scales, sums = torch.empty(outputs), torch.empty(outputs)
+    means, squares = torch.zeros(2, inputs, dtype=torch.float64)
+    for part in weight.split(_CHUNK_ROWS):
+        means += part.double().sum(0) / outputs * for_softmax
+        squares += part.double().square().sum(0) / outputs
+    sizes = (squares - means.square()).clamp(min=1e-30).sqrt()
+    balance = (sizes / sizes.max()).clamp(min=1e-4).pow(1 if for_softmax else 0.5).float()
     for start in range(0, outputs, _CHUNK_ROWS):
         rows = slice(start, start + _CHUNK_ROWS)
-        blocks = F.pad(weight[rows].double(), (0, padding)).unflatten(1, (-1, ROTATION))
+        blocks = F.pad((weight[rows] - means) / balance, (0, padding)).unflatten(1, (-1, ROTATION))
         # In float64 the order of the sums, which varies with the threads, cannot show in float32.
         rotated = (blocks @ hadamard.double()).flatten(1).float()
-        scales[rows] = (rotated.abs().amax(1) / 127).clamp(min=1e-30)
+        scales[rows] = _smallest_scales(rotated, grid).clamp(min=1e-30)
         whole = (rotated / scales[rows, None]).round()
         values[rows], sums[rows] = whole, whole.sum(1) * scales[rows]
-    return Int8Weight(values, scales, sums, levels)
+    return Int8Weight(values, scales, sums, balance, grid.levels)
+
+
+def _smallest_scales(rows: Tensor, grid: Grid) -> Tensor:
+    scales = rows.abs().amax(1) / 127
+    if not grid.run_inputs:
+        return scales
+    # A lane takes two of every four inputs. Activations are never negative, so its sum is largest
+    # when they are at their highest for the weights of one sign, and zero for the others.
+    lanes = rows.unflatten(1, (-1, grid.run_inputs // 4, 2, 2)).transpose(2, 3).flatten(3).double()
+    one_sign = (lanes.abs().sum(3) + lanes.sum(3).abs()).amax((1, 2)) / 2
+    room = (2**15 - 1) // grid.levels - lanes.shape[3] / 2  # rounding adds up to a half to each
+    return torch.maximum(scales, (one_sign / room).float())
+
+
+def two_bit_codes(weight: Int8Weight) -> tuple[Tensor, Tensor]:
+    """Each weight as one of four levels, four to a byte, and a scale for each output.
+
+    The scale leaves the error at right angles to the weights, so estimates are unbiased.
+    """
+    levels, packed, scales = torch.tensor([-1.5104, -0.4528, 0.4528, 1.5104]).double(), [], []
+    for part in weight.values.split(_CHUNK_ROWS):
+        values = part.double()
+        squares = values.square().mean(1)
+        codes = torch.bucketize(values / squares.sqrt()[:, None], (levels[1:] + levels[:-1]) / 2)
+        scales.append(squares / (values * levels[codes]).mean(1).clamp(min=1e-30))
+        packed.append((codes.unflatten(1, (-1, 4)) << torch.arange(0, 8, 2)).sum(2).byte())
+    return torch.cat(packed), torch.cat(scales).float() * weight.scales
 
 
 def int8_product(x: Tensor, weight: Int8Weight) -> Tensor:
     """`x @ weight.T`, with each row of x quantised over its own range."""
-    rotated = rotate(x)
+    rotated = rotate(x * weight.balance)
     low, high = rotated.aminmax(dim=1, keepdim=True)
     step = ((high - low) / weight.levels).clamp(min=1e-30)
     whole = ((rotated - low) * (1 / step)).round()

@@ -10,7 +10,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dragoman.draw import Draw
-from dragoman.kernels.interface import HeadMix, Lookup, Norm, Outputs, Packed, Selection
+from dragoman.kernels.interface import (
+    HeadMix,
+    Lookup,
+    Norm,
+    OutputLayer,
+    Outputs,
+    Packed,
+    Selection,
+)
 from dragoman.kernels.quantize import Int8Weight, int8_product
 
 
@@ -29,8 +37,14 @@ class TorchKernels:
     def pack_table(self, table: Tensor) -> Tensor:
         return self.place(table)
 
-    def pack(self, weight: Tensor) -> Packed:
+    def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
         return self.place(weight)
+
+    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
+        return _Output(self, self.pack(weight), norm)
+
+    def new_cache(self, *shape: int) -> Tensor:
+        return torch.empty(shape, dtype=self.cache_dtype, device=self.device)
 
     def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
         return F.embedding(tokens, table).to(self.cache_dtype)
@@ -98,6 +112,18 @@ class TorchKernels:
 
     def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:
         return lambda rows: function(*(tensor[:rows].to(self.device) for tensor in inputs))
+
+
+class _Output(NamedTuple):
+    kernels: TorchKernels
+    weight: Packed
+    norm: Norm
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self.kernels.linear(x, self.weight, norm=self.norm)
+
+    def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        return self.kernels.select(self.logits(x), selection)
 
 
 class _Padded(NamedTuple):

@@ -16,6 +16,8 @@ class Config:
     max_length: int  # tokens in a source, and in a target
     position_buckets: int
     position_reach: int  # distances beyond this share the last bucket
+    aligning_layer: int  # of the decoder: its cross-attention shows which word is being translated
+    aligning_heads: tuple[int, ...]
 
     @property
     def inner(self) -> int:

@@ -64,7 +64,7 @@ class FeedForward(_Part):
     def __init__(self, config: Config, weights: Weights, kernels: Kernels, name: str) -> None:
         super().__init__(config, weights, kernels, name)
         self.up = kernels.pack(weights(f"{name}.up"))
-        self.down = kernels.pack(weights(f"{name}.down"))
+        self.down = kernels.pack(weights(f"{name}.down"), sparse_inputs=True)
 
     def __call__(self, x: Tensor) -> Tensor:
         hidden = self.kernels.linear(x, self.up, norm=self.norm, relu=True)
@@ -109,17 +109,26 @@ class Decoder(_Part):
             )
             for index in range(config.decoder_layers)
         ]
-        self.output = kernels.pack(weights("output"))
+        self.output = kernels.output_layer(weights("output"), self.norm)
+        shares = torch.zeros(config.heads)
+        shares[list(config.aligning_heads)] = 1 / len(config.aligning_heads)
+        self.aligning = HeadMix(kernels.place(shares), config.max_length)
 
     def __call__(
         self, x: Tensor, history: Lookup, source: Lookup, cache: Tensor, slots: Tensor
-    ) -> Tensor:
-        """Logits [rows, vocabulary]. Rows may be one step of many targets, or many steps of one."""
-        for (attention, cross, feed_forward), memory in zip(self.layers, cache, strict=True):
-            x = attention(x, history, self.bias, (memory, slots))
-            x, _ = cross(x, memory, source, None)
+    ) -> tuple[Tensor, Tensor]:
+        """Each row's state, for `output`, and where in its source it looks [rows, max_length].
+
+        Rows may be one step of many targets, or many steps of one.
+        """
+        for index, (attention, cross, feed_forward) in enumerate(self.layers):
+            mix = self.aligning if index == self.config.aligning_layer else None
+            x = attention(x, history, self.bias, (cache[index], slots))
+            x, weights = cross(x, cache[index], source, mix)
             x = feed_forward(x)
-        return self.kernels.linear(x, self.output, norm=self.norm)
+            if weights is not None:
+                alignment = weights
+        return x, alignment
 
 
 class Transformer:
@@ -140,4 +149,4 @@ class Transformer:
 
     def new_cache(self, slots: int) -> Tensor:
         shape = (self.config.decoder_layers, slots, 2 * self.config.inner)
-        return torch.empty(shape, dtype=self.kernels.cache_dtype, device=self.kernels.device)
+        return self.kernels.new_cache(*shape)

@@ -26,8 +26,7 @@ def selection_for(searches: Iterable[Search], suppressed: Tensor | None = None) 
     """What these searches need from one step, whose rows are their live hypotheses in order."""
     selection, row = Selection(suppressed=suppressed), 0
     for search in searches:
-        if search.candidates > selection.count:
-            selection.count = search.candidates
+        selection.counts += [search.candidates] * len(search.live)
         if bans := search.bans():
             selection.banned.update(enumerate(bans, row))
         if draws := search.draws():

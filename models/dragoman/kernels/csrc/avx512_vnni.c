@@ -4,6 +4,7 @@
 #define VARIANT variant_avx512_vnni
 #define NAME "avx512-vnni"
 #define LEVELS 255
+#define NARROW_SUMS 0
 #define TILE_ROWS 6
 
 INLINE ivec dot4(ivec sums, ivec activations, ivec weights) {

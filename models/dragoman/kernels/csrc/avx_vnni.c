@@ -7,6 +7,7 @@
 #define VARIANT variant_avx_vnni
 #define NAME "avx-vnni"
 #define LEVELS 255
+#define NARROW_SUMS 0
 #define TILE_ROWS 6
 
 INLINE ivec dot4(ivec sums, ivec activations, ivec weights) {

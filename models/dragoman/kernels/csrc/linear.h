@@ -7,7 +7,7 @@
 #define ROTATION 64
 #define STAGE_ROWS 8
 #define BLOCK_BYTES (256 * 1024) /* of staged rows, which stay in L2 while the panels stream by */
-#define CACHE_LINE 64
+#define RUN 16 /* inputs between two additions to a tile's totals; see avx2.c */
 
 typedef struct {
     const LinearOp *op;
@@ -26,6 +26,7 @@ INLINE void normalise(const LinearOp *op, const float *x, float *out) {
     for (int64_t i = 0; i < padded; i += LANES) {
         vec value = load_some(x + i, inputs - i, 0);
         if (gain) value = value * scale * load_some(gain + i, inputs - i, 0);
+        if (op->balance) value *= load_some(op->balance + i, inputs - i, 0);
         store(out + i, value);
     }
 }
@@ -81,16 +82,28 @@ INLINE void int8_products(const LinearOp *op, int64_t row, const int height, int
     ivec sums[TILE_ROWS][TILE_VECTORS];
     UNROLL for (int r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = splat_int(0);
-    for (const uint8_t *end = x + width; x < end; x += 4, weights += 4 * PANEL) {
-        ivec w[TILE_VECTORS];
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) w[v] = load_int(weights + v * 4 * LANES);
-        __builtin_prefetch((const void *)prefetch.ahead, 0, 2);
-        prefetch.ahead += prefetch.pace;
-        UNROLL for (int r = 0; r < height; r++) {
-            int32_t four;
-            memcpy(&four, x + r * width, 4);
-            UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = dot4(sums[r][v], splat_int(four), w[v]);
+    for (const uint8_t *end = x + width; x < end;) {
+        ivec run[TILE_ROWS][TILE_VECTORS];
+        UNROLL for (int r = 0; r < height; r++)
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++) run[r][v] = NARROW_SUMS ? splat_int(0) : sums[r][v];
+        UNROLL for (int i = 0; i < RUN; i += 4, x += 4, weights += 4 * PANEL) {
+            __asm__("" : "+r"(x)); /* or GCC keeps an offset for each row and step, and spills */
+            ivec w[TILE_VECTORS];
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++) w[v] = load_int(weights + v * 4 * LANES);
+            __builtin_prefetch((const void *)prefetch.ahead, 0, 2);
+            prefetch.ahead += prefetch.pace;
+            UNROLL for (int r = 0; r < height; r++) {
+                ivec four = splat_bytes(x + r * width);
+                UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+                    run[r][v] = dot4(run[r][v], four, w[v]);
+                    if (NARROW_SUMS) __asm__("" : "+x"(run[r][v])); /* or it reorders the sums */
+                }
+            }
         }
+        UNROLL for (int r = 0; r < height; r++)
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+                sums[r][v] = NARROW_SUMS ? sums[r][v] + widen(run[r][v]) : run[r][v];
+        if (NARROW_SUMS) __asm__("" : "+m"(sums)); /* the registers are for the run */
     }
     UNROLL for (int r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const float *x;    /* [rows, inputs] */
     const float *gain; /* [inputs] of an RMS norm applied to x first, or NULL */
+    const float *balance; /* [inputs] that x is multiplied by next, and the weights were divided by; or NULL */
     /* int8: [panels][padded_inputs / 4][panel][4]; float: [panels][padded_inputs][panel] */
     const void *weights;
     const float *scales;   /* [panels * panel], or NULL for float weights */
@@ -30,6 +31,14 @@ typedef struct {
     int64_t x_stride, inputs, padded_inputs, outputs, relu;
     double epsilon;
 } LinearOp;
+
+typedef struct {
+    const float *x;        /* [rows, inputs], mostly zeros */
+    const void *weights;   /* [inputs, outputs], float or half */
+    const float *residual; /* [rows, outputs] added last, or NULL */
+    float *out;            /* [rows, outputs] */
+    int64_t x_stride, inputs, outputs, half;
+} SparseOp;
 
 typedef struct {
     const float *x;       /* [rows, width] */
@@ -69,7 +78,21 @@ typedef struct {
     int64_t vocabulary, suppressed_count, count;
 } SelectOp;
 
-enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_KINDS };
+typedef struct {
+    const LinearOp *linear; /* all but its `weights` and `out` are used */
+    const SelectOp *select; /* all but its `logits` and `draws` */
+    const int32_t *counts;  /* [rows]: how many of select->count tokens each row needs */
+    /* [panels of 64 tokens][padded_inputs / 4][2][16][2] bytes, each of four 2-bit weights with the
+     * first input lowest. Token 32a + 16c + b of a panel is at [a][b][c]. */
+    const uint8_t *codes;
+    const float *code_scales; /* [panels * 64] */
+    const int8_t *by_token;   /* [vocabulary, padded_inputs]: the linear op's weights */
+    uint8_t *tables;          /* scratch [rows, padded_inputs / 2, 16] */
+    float *table_ranges;      /* scratch [rows, 2]: a table's step, and the estimates' deviation */
+    int16_t *estimates;       /* scratch [rows, panels * 64] */
+} ScreenOp;
+
+enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_KINDS };
 
 typedef struct {
     int64_t kind;
@@ -81,6 +104,8 @@ typedef struct {
     const char *name;
     int64_t panel;  /* outputs in one panel of packed weights */
     int64_t levels; /* the largest quantised activation */
+    int64_t run_inputs; /* inputs whose products are summed in 16 bits, or 0 if none are */
+    int64_t screens;    /* whether it has OP_SCREEN */
     void (*run[OP_KINDS])(const void *op, int rows, int threads);
 } Variant;
 

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #define MAX_THREADS 64
+#define STACK_BYTES (8 << 20) /* tasks keep rows as long as the vocabulary there */
 #define SPINS_PER_YIELD 128
 #define YIELDS_BEFORE_SLEEP 128
 #define OWN_LINE __attribute__((aligned(64)))
@@ -96,7 +97,11 @@ static int start_worker(int thread) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t handle;
-    int started = pthread_create(&handle, NULL, work, (void *)(intptr_t)thread) == 0;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int started = pthread_create(&handle, &attributes, work, (void *)(intptr_t)thread) == 0;
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (started) pthread_detach(handle);
     return started;

@@ -20,19 +20,25 @@ INLINE float mass_above(const float *x, int64_t size, float best, float sharpnes
     return total;
 }
 
-/* Best first; of equal logits, the lower token first. */
+/* Puts a candidate among the best so far, which are best first, if it belongs there. */
+INLINE void offer(Candidate candidate, int64_t count, int32_t *tokens, float *logits) {
+    int64_t place = count - 1;
+    if (!(candidate.logit > logits[place])) return;
+    for (; place > 0 && logits[place - 1] < candidate.logit; place--) {
+        logits[place] = logits[place - 1];
+        tokens[place] = tokens[place - 1];
+    }
+    logits[place] = candidate.logit;
+    tokens[place] = candidate.token;
+}
+
+/* Of equal logits, the lower token comes first. */
 INLINE void keep_best(const float *x, int64_t size, int64_t count, int32_t *tokens, float *logits) {
     float worst = logits[count - 1];
     for (int64_t i = 0; i < size; i += LANES)
         for (unsigned lanes = above(load_some(x + i, size - i, -INFINITY), splat(worst)); lanes; lanes &= lanes - 1) {
-            int64_t token = i + __builtin_ctz(lanes), place = count - 1;
-            if (x[token] <= worst) continue;
-            for (; place > 0 && logits[place - 1] < x[token]; place--) {
-                logits[place] = logits[place - 1];
-                tokens[place] = tokens[place - 1];
-            }
-            logits[place] = x[token];
-            tokens[place] = token;
+            int64_t token = i + __builtin_ctz(lanes);
+            offer((Candidate){x[token], token}, count, tokens, logits);
             worst = logits[count - 1];
         }
 }

@@ -31,6 +31,10 @@ INLINE __m256 fold_max(vec x) { return x; }
 
 INLINE ivec splat_int(int32_t x) { return (ivec)_mm256_set1_epi32(x); }
 INLINE ivec load_int(const void *p) { return (ivec)_mm256_loadu_si256(p); }
+/* The four bytes at p in every lane. As a float, the broadcast takes no arithmetic unit. */
+INLINE ivec splat_bytes(const uint8_t *p) { return (ivec)_mm256_broadcast_ss((const float *)p); }
+/* Adds the two 16-bit halves of each lane. */
+INLINE ivec widen(ivec x) { return (ivec)_mm256_madd_epi16((__m256i)x, _mm256_set1_epi16(1)); }
 INLINE vec to_float(ivec x) { return _mm256_cvtepi32_ps((__m256i)x); }
 /* Rounds lanes that lie between 0 and 255 to bytes. */
 INLINE void store_bytes(uint8_t *p, vec x) {

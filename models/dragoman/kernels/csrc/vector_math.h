@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#define CACHE_LINE 64
+
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t groups_of(int64_t size, int64_t count) { return (count + size - 1) / size; }
 

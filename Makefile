@@ -1,0 +1,40 @@
+# Every target sets up .venv for itself. `make serve ARGS="--port 9000"` passes flags on.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+SOURCES := pyproject.toml setup.py constraints.txt $(wildcard models/dragoman/kernels/csrc/*)
+
+.PHONY: serve test test-slow lint constraints
+
+serve: $(VENV)/.installed
+	@exec $(BIN)/dragoman serve $(ARGS)
+
+test: lint
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Pins what .venv holds now. torch's CPU and CUDA builds share a version and differ in suffix.
+constraints: $(VENV)/.installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable | sed -e 's/+.*//' > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(SOURCES) | $(BIN)/python
+	@echo "Installing into $(VENV). The first time takes a few minutes."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: $(SOURCES) | $(BIN)/python
+	@echo "Installing into $(VENV), with the test tools. The first time takes a few minutes."
+	$(INSTALL) --editable ".[dev]"
+	@touch $(VENV)/.installed $@

@@ -1,0 +1,103 @@
+"""The output layer in C, with the choice of tokens. Its arguments change with every step, so it is
+never recorded, and keeps its own buffers."""
+
+import ctypes
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dragoman.kernels import library
+from dragoman.kernels.interface import Selection
+from dragoman.kernels.program import Program
+
+_BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
+
+
+class Screen(NamedTuple):
+    """The weights again, laid out as ScreenOp describes."""
+
+    codes: Tensor
+    code_scales: Tensor
+    by_token: Tensor
+
+
+class Selector:
+    """Runs one output layer, whose linear op has buffers for `capacity` rows."""
+
+    def __init__(
+        self, program: Program, linear: library.Op, screen: Screen | None, capacity: int
+    ) -> None:
+        self.capacity = capacity
+        self._program, self._linear = program, linear
+        self._screen: library.ScreenOp | None = None
+        if screen is not None:
+            self._buffers = {  # not the program's, which would lend the linear op's own again
+                "tables": torch.empty(capacity, 8 * linear.padded_inputs, dtype=torch.uint8),
+                "table_ranges": torch.empty(capacity, 2, dtype=torch.float32),
+                "estimates": torch.empty(capacity, len(screen.code_scales), dtype=torch.int16),
+                **screen._asdict(),
+            }
+            addresses = {name: tensor.data_ptr() for name, tensor in self._buffers.items()}
+            self._screen = library.ScreenOp(linear=ctypes.addressof(linear), **addresses)
+
+    def __call__(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
+        rows = len(x)
+        if self._screen is not None and 0 < len(selection.draws) < rows:
+            return self._apart(x, selection, threads)
+        self._linear.x, self._linear.x_stride = x.data_ptr(), x.stride(0)
+        select = SelectCall(rows, self._linear.outputs, selection)
+        if self._screen is None or selection.draws:  # a sample needs every token's own logit
+            select.op.logits = self._linear.out
+            self._program.run_now([self._linear, select.op], rows, threads)
+        else:
+            counts = np.array(selection.counts, np.int32)
+            self._screen.select = ctypes.addressof(select.op)
+            self._screen.counts = counts.ctypes.data
+            self._program.run_now([self._screen], rows, threads)
+        return select.tokens, select.log_probs
+
+    def _apart(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
+        """The sampled rows and the others, each by their own method."""
+        shape = (len(x), selection.count)
+        tokens, log_probs = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        others = [row for row in range(len(x)) if row not in selection.draws]
+        for rows in (list(selection.draws), others):
+            part = selection.of_rows(rows)
+            found = self(torch.from_numpy(x.numpy()[rows]), part, threads)
+            tokens[rows, : part.count], log_probs[rows, : part.count] = found
+        return torch.from_numpy(tokens), torch.from_numpy(log_probs)
+
+
+class SelectCall:
+    """A select op, lacking only its logits, and the memory that it points at."""
+
+    def __init__(self, rows: int, vocabulary: int, selection: Selection) -> None:
+        if len(selection.counts) != rows:
+            raise ValueError(f"a selection for {len(selection.counts)} rows was given {rows}")
+        count = selection.count
+        self.tokens = torch.empty(rows, count, dtype=torch.int32)
+        self.log_probs = torch.empty(rows, count, dtype=torch.float32)
+        self.op = op = library.SelectOp(
+            tokens=self.tokens.data_ptr(),
+            log_probs=self.log_probs.data_ptr(),
+            vocabulary=vocabulary,
+            count=count,
+        )
+        if selection.suppressed is not None:
+            self._suppressed = suppressed = selection.suppressed.int().contiguous()
+            op.suppressed, op.suppressed_count = suppressed.data_ptr(), suppressed.numel()
+        if selection.banned:
+            by_row = [selection.banned.get(row, ()) for row in range(rows)]
+            self._offsets = np.fromiter(itertools.accumulate(map(len, by_row), initial=0), np.int32)
+            self._banned = np.fromiter(itertools.chain.from_iterable(by_row), np.int32)
+            op.ban_offsets, op.banned = self._offsets.ctypes.data, self._banned.ctypes.data
+        if selection.draws:
+            self._draws = np.zeros((rows, 4), np.float32)
+            # Bounded so that float32 holds each value, and the temperature's reciprocal too.
+            lowest, highest = (1e-30, 0, 0, 0), (1e30, vocabulary, 1, _BELOW_ONE)
+            given = np.array(list(selection.draws.values()), np.float64)
+            self._draws[list(selection.draws)] = given.clip(lowest, highest)
+            op.draws = self._draws.ctypes.data

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from dragoman.loaders.hub import resolve
+from dragoman.runtime import DEFAULT_MODEL
+from support.running import running_service
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("thorough", deadline=None, database=None, max_examples=5000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(scope="session")
+def t5_folder():
+    return resolve(DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def translator(t5_folder):
+    """t5-small as users get it: in int8 where the C kernels run."""
+    from dragoman import Translator
+
+    return Translator.load(DEFAULT_MODEL, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def service(t5_folder):
+    with running_service() as running:
+        yield running

@@ -1,0 +1,72 @@
+"""What goes wrong before Ray starts ends in one line."""
+
+import http.server
+import os
+import socket
+import subprocess
+import threading
+
+import pytest
+
+from dragoman.errors import InvalidField
+from dragoman_serve.settings import load_settings
+from support.running import DRAGOMAN, free_port
+
+
+def failure(*flags, **variables):
+    command = [*DRAGOMAN, "serve", "--port", str(free_port()), *flags]
+    done = subprocess.run(
+        command, env=os.environ | variables, capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    return line
+
+
+def test_a_busy_port():
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = str(busy.getsockname()[1])
+        assert f"port {port}: address already in use" in failure("--port", port)
+
+
+def test_an_unreachable_hub(tmp_path):
+    hub = f"http://127.0.0.1:{free_port()}"
+    assert f"from the hub at {hub}" in failure(HF_ENDPOINT=hub, HF_HUB_CACHE=str(tmp_path))
+
+
+def test_a_name_that_the_hub_does_not_know():
+    class EmptyHub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
+        threading.Thread(target=hub.serve_forever).start()
+        try:
+            line = failure("--model", "no/such", HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}")
+        finally:
+            hub.shutdown()
+    assert "'no/such'" in line
+    assert "check the name" in line
+
+
+def test_a_folder_that_holds_no_model(tmp_path):
+    assert "config.json is missing" in failure("--model", str(tmp_path))
+
+
+def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
+    config = tmp_path / "dragoman.yaml"
+    config.write_text("port: 1\nreplicas: 2\nmax_texts: 3\n")
+    monkeypatch.setenv("DRAGOMAN_PORT", "10")
+    monkeypatch.setenv("DRAGOMAN_REPLICAS", "20")
+    settings = load_settings({"port": 100, "replicas": None}, config)
+    assert (settings.port, settings.replicas, settings.max_texts) == (100, 20, 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("prot: 1", "prot in .*no such setting"), ("port: x", "port in .*'x'"), ("[", "cannot be")],
+)
+def test_a_bad_config_file_names_its_fault(tmp_path, content, message):
+    (tmp_path / "dragoman.yaml").write_text(content)
+    with pytest.raises(InvalidField, match=message):
+        load_settings({}, tmp_path / "dragoman.yaml")

@@ -1,0 +1,96 @@
+"""Starts the real service as a user does, and ends only what it started."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+DRAGOMAN = [sys.executable, "-m", "dragoman_serve"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        return reserved.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"not true after {seconds} s"
+        time.sleep(0.1)
+    return value
+
+
+def alive(processes):
+    def runs(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return [process for process in processes if runs(process)]
+
+
+@dataclass
+class Service:
+    process: subprocess.Popen
+    url: str
+    client: httpx.Client
+    log_path: Path
+    ready_line: str = ""
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def tree(self):
+        root = psutil.Process(self.process.pid)
+        return [root, *root.children(recursive=True)]
+
+    def post(self, route="/translate", **fields):
+        return self.client.post(route, json={"source": "en", "target": "de"} | fields)
+
+    def translate(self, text, **fields):
+        reply = self.post(text=text, **fields)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["translations"]
+
+
+@contextlib.contextmanager
+def running_service(*flags, command=DRAGOMAN, cwd=None, **variables):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        httpx.Client(base_url=url, timeout=120, trust_env=False) as client,
+        subprocess.Popen(
+            [*command, "serve", "--port", str(port), *flags],
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            cwd=cwd,
+            env=os.environ | variables,
+            start_new_session=True,
+        ) as process,
+    ):
+        service = Service(process, url, client, Path(log.name))
+        try:
+            service.ready_line = process.stdout.readline()
+            assert url in service.ready_line, service.log
+            yield service
+        finally:
+            if process.poll() is None:
+                tree = service.tree()
+                process.send_signal(signal.SIGTERM)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(60)
+                for each in alive(tree):
+                    each.kill()
