@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dragoman.errors import DragomanError
+from dragoman.options import Options
 from dragoman.runtime import DEFAULT_MODEL
 from loadtests.benchmark.engines import Setup, Task, converted
 from loadtests.benchmark.measure import Measurement, measure_best
@@ -40,9 +41,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
-    from dragoman.languages import Router
     from dragoman.loaders.families import open_checkpoint
     from dragoman.loaders.hub import resolve
+    from dragoman.routing import Router
 
     arguments = parse_arguments()
     lines = read_lines(arguments.file)
@@ -50,7 +51,7 @@ def main() -> None:
     folder, cores = str(resolve(arguments.model)), len(os.sched_getaffinity(0))
     checkpoint = open_checkpoint(folder)
     router = Router({folder: checkpoint.pairs})
-    _, source, target = router.route([""], arguments.source, arguments.target)[0].route
+    _, source, target = router.route([""], Options(), arguments.source, arguments.target)[0].route
     setups = [
         Setup(engine=engine, precision=precision, threads=cores)
         for engine, precision in (name.split(":") for name in arguments.engines)

@@ -17,6 +17,7 @@ from dragoman.options import Beam, Greedy, Sampling
 from dragoman.results import (
     Alternative,
     ModelInfo,
+    SentenceTranslation,
     Translation,
     TranslationWarning,
     WarningCode,
@@ -35,6 +36,7 @@ __all__ = [
     "LoadError",
     "ModelInfo",
     "Sampling",
+    "SentenceTranslation",
     "TooLarge",
     "Translation",
     "TranslationWarning",

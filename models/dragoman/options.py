@@ -1,16 +1,20 @@
 """What a caller can ask of a translation. Every rule is checked here, once, for all front ends."""
 
 import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
-from dragoman.checks import check_choice, check_integer, check_number
-from dragoman.errors import InvalidField
+from dragoman.checks import check_choice, check_integer, check_number, check_text
+from dragoman.errors import InvalidField, brief
 
 MAX_WIDTH = 32  # of a beam, and of the samples drawn for one sentence
+_LONGEST_TERM = 200  # characters on either side of a glossary entry
 
 PenaltyStyle = Literal["average", "gnmt"]
-Format = Literal["text", "raw"]
+Format = Literal["text", "html", "markdown", "raw"]
+Splitting = Literal["all", "nonewlines", "none"]
+Detail = Literal["sentences"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,10 @@ class Options:
     min_tokens: int = 0
     no_repeat_ngram_size: int = 0
     format: Format = "text"
+    split_sentences: Splitting = "all"
+    glossary: Mapping[str, str] | None = None
+    include: Sequence[Detail] = ()
+    max_html_depth: int = 256  # the operator's to set, not the caller's
 
     def __post_init__(self) -> None:
         if not isinstance(self.strategy, Strategy):
@@ -77,6 +85,33 @@ class Options:
         check_integer("min_tokens", self.min_tokens, 0, self.max_tokens)
         check_integer("no_repeat_ngram_size", self.no_repeat_ngram_size, 0)
         check_choice("format", self.format, get_args(Format))
+        check_choice("split_sentences", self.split_sentences, get_args(Splitting))
+        if not isinstance(self.include, list | tuple):
+            raise InvalidField(f"include must be a list; got {brief(self.include)}", "include")
+        for detail in self.include:
+            check_choice("include", detail, get_args(Detail))
+        if self.glossary is not None:
+            self._check_glossary(self.glossary)
+
+    def _check_glossary(self, glossary: object) -> None:
+        if not isinstance(glossary, Mapping):
+            raise InvalidField(
+                f"glossary must map terms to terms; got {brief(glossary)}", "glossary"
+            )
+        if glossary and self.format == "raw":
+            raise InvalidField(
+                "a glossary cannot apply to the format 'raw', which leaves text untouched;"
+                " use the format 'text'",
+                "glossary",
+            )
+        for term in (*glossary, *glossary.values()):
+            check_text("glossary", term)
+            if not term.strip() or len(term) > _LONGEST_TERM or term.splitlines() != [term]:
+                raise InvalidField(
+                    f"a glossary term must be one line of 1 to {_LONGEST_TERM} characters, and not"
+                    f" blank; got {brief(term)}",
+                    "glossary",
+                )
 
     @property
     def width(self) -> int:

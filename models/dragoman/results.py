@@ -1,7 +1,7 @@
 """What a translation gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -12,6 +12,14 @@ class WarningCode(StrEnum):
     OUTPUT_TRUNCATED = "output_truncated"
     UNKNOWN_TOKEN_DROPPED = "unknown_token_dropped"
     UNKNOWN_SOURCE_CHARACTERS = "unknown_source_characters"
+    SENTENCE_SPLIT = "sentence_split"
+    PLACEMENT_GUESSED = "placement_guessed"
+    REPETITION_REMOVED = "repetition_removed"
+    NUMBER_CHANGED = "number_changed"
+    OUTPUT_TOO_SHORT = "output_too_short"
+    OUTPUT_TOO_LONG = "output_too_long"
+    OUTPUT_IS_COPY = "output_is_copy"
+    TEXT_NOT_TRANSLATED = "text_not_translated"
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,15 @@ class Alternative:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SentenceTranslation(Alternative):
+    """What replaces the input from `start` to `end`, which count code points."""
+
+    start: int
+    end: int
+    warnings: list[TranslationWarning] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Translation(Alternative):
     """The best translation of one text."""
 
@@ -42,6 +59,7 @@ class Translation(Alternative):
     model: str
     alternatives: list[Alternative] = field(default_factory=list)  # best first
     warnings: list[TranslationWarning] = field(default_factory=list)
+    sentences: list[SentenceTranslation] | None = None  # if asked for
     seed: int | None = None  # when sampling; a reply states it once, at its top
 
 
@@ -74,5 +92,7 @@ def _as_json(translation: Translation) -> dict[str, Any]:
         "alternatives": [vars(alternative) for alternative in translation.alternatives],
         "warnings": [vars(warning) for warning in translation.warnings],
     }
-    del fields["seed"]
+    del fields["seed"], fields["sentences"]
+    if translation.sentences is not None:
+        fields["sentences"] = [asdict(sentence) for sentence in translation.sentences]
     return fields

@@ -13,7 +13,8 @@ from dragoman.options import Options
 from dragoman.results import Translation
 from dragoman.search.driver import start_search
 from dragoman.text.job import Job
-from dragoman.text.model import Attempt, Model
+from dragoman.text.model import Answer, Attempt
+from dragoman.text.toolkit import Toolkit
 
 _INLINE_CHARACTERS = 2000  # text work beyond this would hold up an event loop
 
@@ -26,11 +27,11 @@ class Run:
     """
 
     def __init__(
-        self, engine: EngineThread, model: Model, items: Sequence[Item], options: Options
+        self, engine: EngineThread, toolkit: Toolkit, items: Sequence[Item], options: Options
     ) -> None:
-        self.job = Job(model, items, options)
+        self.job = Job(toolkit, items, options)
         self._engine = engine
-        self._end_token = model.end_token
+        self._end_token = toolkit.model.end_token
         self._large = sum(len(item.text) + 20 for item in items) > _INLINE_CHARACTERS
         self._inbox: queue.SimpleQueue[Sentence | Exception] = queue.SimpleQueue()
         self._request = Request(self._inbox.put)
@@ -85,7 +86,8 @@ class Run:
             outcome, wait = self._inbox.get(), False
             if isinstance(outcome, Exception):
                 raise outcome
-            self._submit(self.job.accept(self._pending.pop(outcome), outcome.search.results()))
+            answer = Answer(outcome.search.results(), outcome.attention)
+            self._submit(self.job.accept(self._pending.pop(outcome), answer))
 
     def _submit(self, attempts: Sequence[Attempt]) -> None:
         sentences = {}
@@ -96,7 +98,8 @@ class Run:
                 max_tokens=attempt.max_tokens,
                 place=attempt.place,
             )
-            sentences[Sentence(attempt.source, search)] = attempt
+            search.banned = attempt.banned
+            sentences[Sentence(attempt.source, search, [] if attempt.aligned else None)] = attempt
         if sentences:
             self._pending |= sentences
             self._engine.submit(self._request, list(sentences))

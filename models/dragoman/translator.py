@@ -1,7 +1,7 @@
 """Text in, results out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from dragoman.checks import check_integer
@@ -9,15 +9,17 @@ from dragoman.engine.engine import Engine, EngineThread
 from dragoman.errors import InvalidField, LoadError, brief
 from dragoman.kernels.choose import Choice, choose_kernels
 from dragoman.kernels.program import return_freed_memory
-from dragoman.languages import Item, Router
+from dragoman.languages import Item
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.families import open_checkpoint
 from dragoman.nn.transformer import Transformer
-from dragoman.options import Beam, Format, Options, PenaltyStyle, Strategy
+from dragoman.options import Beam, Detail, Format, Options, PenaltyStyle, Splitting, Strategy
 from dragoman.results import ModelInfo, Translation
+from dragoman.routing import Router
 from dragoman.run import Run
 from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
 from dragoman.text.model import Model
+from dragoman.text.toolkit import Toolkit
 
 
 class Translator:
@@ -36,12 +38,13 @@ class Translator:
         )
         self._thread = EngineThread(self.engine)
         self._router = Router({name: self.info.pairs})
-        self._model = Model(
+        model = Model(
             tokenizer=checkpoint.tokenizer,
             prefixes=checkpoint.prefixes,
             end_token=checkpoint.end_token,
             max_length=checkpoint.config.max_length,
         )
+        self.toolkit = Toolkit(model)
 
     @classmethod
     def load(
@@ -71,6 +74,9 @@ class Translator:
         min_tokens: int = 0,
         no_repeat_ngram_size: int = 0,
         format: Format = "text",
+        split_sentences: Splitting = "all",
+        glossary: Mapping[str, str] | None = None,
+        include: Sequence[Detail] = (),
     ) -> list[Translation]:
         """One translation for each text, in order. The arguments are `POST /translate`'s fields."""
         options = Options(
@@ -82,8 +88,11 @@ class Translator:
             min_tokens=min_tokens,
             no_repeat_ngram_size=no_repeat_ngram_size,
             format=format,
+            split_sentences=split_sentences,
+            glossary=glossary,
+            include=include,
         )
-        run = self.prepare(self.route(text, source, target, model), options)
+        run = self.prepare(self.route(text, options, source, target, model), options)
         for _ in run.progress():
             pass
         return run.results
@@ -91,20 +100,22 @@ class Translator:
     def route(
         self,
         text: str | Sequence[str],
+        options: Options,
         source: str | None,
         target: str | None,
         model: str | None = None,
     ) -> list[Item]:
         if not isinstance(text, Sequence):
             raise InvalidField(f"text must be a string or a list; got {brief(text)}", "text")
-        return self._router.route([text] if isinstance(text, str) else text, source, target, model)
+        texts = [text] if isinstance(text, str) else text
+        return self._router.route(texts, options, source, target, model)
 
     def prepare(self, items: Sequence[Item], options: Options) -> Run:
         """For callers that want progress, or run on an event loop."""
         if options.max_tokens is not None:
             check_integer("max_tokens", options.max_tokens, 1, self.info.max_tokens)
         check_integer("min_tokens", options.min_tokens, 0, self.info.max_tokens)
-        return Run(self._thread, self._model, items, options.seeded())
+        return Run(self._thread, self.toolkit, items, options.seeded())
 
 
 def describe(name: str, checkpoint: Checkpoint, choice: Choice) -> ModelInfo:

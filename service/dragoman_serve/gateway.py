@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dragoman.errors import ErrorCode, InvalidField, TooLarge
-from dragoman.languages import Item, Router
+from dragoman.languages import Item
 from dragoman.options import Options
+from dragoman.routing import Router
 from dragoman_serve.backend import Backend, Outcome
 from dragoman_serve.errors import ServiceError
 from dragoman_serve.metrics import Metrics

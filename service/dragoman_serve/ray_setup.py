@@ -95,6 +95,4 @@ def confine_replica_port() -> None:
     from ray.serve._private import replica
 
     address = build_address(ray.util.get_node_ip_address(), 0)
-    replica.add_port_to_grpc_server = (
-        lambda server, _: add_port_to_grpc_server(server, address)
-    )
+    replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)

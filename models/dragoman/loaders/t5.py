@@ -7,7 +7,6 @@ from typing import Any
 from torch import Tensor
 
 from dragoman.errors import LoadError
-from dragoman.loaders.aligning import aligning_heads_for
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.files import WeightFile
 from dragoman.loaders.tokenizer import Tokenizer
@@ -69,22 +68,18 @@ def _config(folder: Path, settings: dict[str, Any]) -> Config:
             raise LoadError(f"{folder / 'config.json'}: {key} must be positive; got {value!r}")
         return value
 
-    layers, heads = size("num_decoder_layers", size("num_layers")), size("num_heads")
-    aligning_layer, aligning_heads = aligning_heads_for(settings, layers, heads)
     return Config(
         vocabulary=size("vocab_size"),
         width=size("d_model"),
-        heads=heads,
+        heads=size("num_heads"),
         head_size=size("d_kv"),
         feed_forward=size("d_ff"),
         encoder_layers=size("num_layers"),
-        decoder_layers=layers,
+        decoder_layers=size("num_decoder_layers", size("num_layers")),
         norm_epsilon=settings.get("layer_norm_epsilon", 1e-6),
         max_length=size("n_positions", 512),
         position_buckets=size("relative_attention_num_buckets", 32),
         position_reach=size("relative_attention_max_distance", 128),
-        aligning_layer=aligning_layer,
-        aligning_heads=aligning_heads,
     )
 
 

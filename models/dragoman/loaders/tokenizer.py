@@ -33,6 +33,16 @@ class Tokenizer:
         tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
         return tokens
 
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        found: list[tuple[int, int]] = self._tokenizer.encode(
+            text, add_special_tokens=False
+        ).offsets
+        return found
+
+    def piece(self, token: int) -> str:
+        piece = None if token in self.specials else self._tokenizer.id_to_token(token)
+        return (piece or "").replace("▁", " ")
+
     def decode(self, tokens: Iterable[int]) -> str:
         """Special tokens, the unknown one among them, are left out."""
         text: str = self._tokenizer.decode(list(tokens))

@@ -16,12 +16,15 @@ class Config:
     max_length: int  # tokens in a source, and in a target
     position_buckets: int
     position_reach: int  # distances beyond this share the last bucket
-    aligning_layer: int  # of the decoder: its cross-attention shows which word is being translated
-    aligning_heads: tuple[int, ...]
 
     @property
     def inner(self) -> int:
         return self.heads * self.head_size
+
+    @property
+    def aligning_layer(self) -> int:
+        """Its heads' mean cross-attention best shows the word being translated: docs/text.md."""
+        return max(0, self.decoder_layers - 2)
 
     def weight_shapes(self) -> dict[str, tuple[int, ...]]:
         """Every weight that a loader must supply. Matrices are [outputs, inputs].

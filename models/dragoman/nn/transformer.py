@@ -110,8 +110,7 @@ class Decoder(_Part):
             for index in range(config.decoder_layers)
         ]
         self.output = kernels.output_layer(weights("output"), self.norm)
-        shares = torch.zeros(config.heads)
-        shares[list(config.aligning_heads)] = 1 / len(config.aligning_heads)
+        shares = torch.full([config.heads], 1 / config.heads)
         self.aligning = HeadMix(kernels.place(shares), config.max_length)
 
     def __call__(

@@ -33,6 +33,7 @@ class Search(ABC):
         self.end_token = end_token
         self.max_tokens = max_tokens
         self.width = options.width
+        self.banned: Sequence[int] = ()  # at every step
         self.length = 0  # tokens in each live hypothesis
         self.live = [Hypothesis()]
         self.finished: list[Finished] = []  # best first
@@ -50,10 +51,11 @@ class Search(ABC):
     def bans(self) -> list[list[int]]:
         """The tokens that each live hypothesis may not take now; empty if there is no rule."""
         size = self.options.no_repeat_ngram_size
-        too_early = [self.end_token] if self.length < self.options.min_tokens else []
-        if not size and not too_early:
+        too_early = self.length < self.options.min_tokens
+        if not size and not too_early and not self.banned:
             return []
-        return [too_early + _repeats(hypothesis, size) for hypothesis in self.live]
+        for_all = [*self.banned, *[self.end_token] * too_early]
+        return [for_all + _repeats(hypothesis, size) for hypothesis in self.live]
 
     def results(self) -> list[Finished]:
         return self.finished[: self.options.n_best]

@@ -1,18 +1,31 @@
 """What the text pipeline knows of a model, and how it asks for a sentence to be decoded."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import numpy.typing as npt
 
 from dragoman.options import Options
+from dragoman.search.hypothesis import Finished
+
+Weights = npt.NDArray[np.float32]
 
 
 class Tokenizer(Protocol):
     unknown: int
+    size: int
 
     def encode(self, text: str) -> list[int]: ...
 
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """Each token's characters in the text."""
+
     def decode(self, tokens: Iterable[int]) -> str: ...
+
+    def piece(self, token: int) -> str:
+        """A token's text, with the space before it. Special tokens have none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +38,16 @@ class Model:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Attempt:
-    """One search to run. The answer is its finished hypotheses, best first."""
+    """One search to run."""
 
     source: list[int]
     options: Options
     max_tokens: int
     place: tuple[int, ...]  # in the request, which fixes a sample's random stream
+    banned: tuple[int, ...] = ()
+    aligned: bool = False  # whether the answer needs `attention`
+
+
+class Answer(NamedTuple):
+    hypotheses: list[Finished]  # best first
+    attention: Sequence[Weights] | None  # for each step, [live hypotheses, source tokens]

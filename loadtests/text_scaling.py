@@ -1,0 +1,50 @@
+"""Time and memory to parse and segment awkward inputs of 20,000 and of 200,000 characters."""
+
+import time
+import tracemalloc
+
+from dragoman import TooLarge, Translator
+from dragoman.options import Format, Options
+
+# Each is repeated to the length wanted, after a word so that there is something to translate.
+AWKWARD = [
+    *("The ferry leaves at dawn. ", "and the river rises ", "a", "a.", "a-", "a@", "a/", "é", "\u0301"),
+    *("<", "<a ", "<!--", "< a ", "{", "{{", "{ a ", "${", "%", "&", "&#1", "`", "` a ``", "\\", "🎉", "你"),
+    *("[", "[a](", "*a ", "*", ">", "- ", "> a\n", "<b>", "<b>a</b> ", "<b></b>", "</b>", "\n", " ", "1. "),
+    *("http://a(", "A. ", '"a ', "a\n"),
+]  # fmt: skip
+_FORMATS: tuple[Format, ...] = ("text", "html", "markdown")
+
+
+def cost(translator: Translator, text: str, format: Format, *, memory: bool) -> float:
+    options = Options(format=format)
+    run = translator.prepare(translator.route(text, options, "en", "de"), options)
+    if memory:
+        tracemalloc.start()
+    started = time.perf_counter()
+    try:
+        run.job.start()
+    except TooLarge:
+        print(" (refused)", end="")
+    spent = tracemalloc.get_traced_memory()[1] / 1e6 if memory else time.perf_counter() - started
+    tracemalloc.stop()
+    return spent
+
+
+def main() -> None:
+    translator = Translator.load()
+    translator.translate("Ready.", target="de")
+    for unit in AWKWARD:
+        for format in _FORMATS:
+            texts = [f"Hello {unit * (size // len(unit))} there" for size in (20_000, 200_000)]
+            print(f"{unit!r:30} {format:9}", end="")
+            seconds = [cost(translator, text, format, memory=False) for text in texts]
+            print(f" {seconds[0]:6.3f} s {seconds[1]:6.3f} s", end="")
+            if format == "text" or unit[0] in "<*[>":
+                peaks = [cost(translator, text, format, memory=True) for text in texts]
+                print(f" {peaks[0]:6.1f} MB {peaks[1]:6.1f} MB", end="")
+            print(flush=True)
+
+
+if __name__ == "__main__":
+    main()

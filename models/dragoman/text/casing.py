@@ -1,0 +1,59 @@
+"""Models read capitals and Title Case badly, so they are given each word in its usual case."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from dragoman.text.model import Tokenizer
+
+_SHORTEST_SHOUT = 4  # letters. Shorter capitals are as likely WHO, IT or US.
+_SHORTEST_TITLE = 3  # words. Two capitalised words are as likely a name.
+
+
+class Recased(NamedTuple):
+    words: list[str]
+    all_capitals: bool
+    shouted: list[int]  # the words in capitals, in a sentence that is not
+
+
+class Casing:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._usual = lru_cache(maxsize=8192)(self._usual_form)
+
+    def _usual_form(self, word: str) -> str:
+        """A vocabulary spells the commonest form in the fewest tokens, and lists those first."""
+
+        def rarity(form: str) -> tuple[bool, int, int]:
+            tokens = self._tokenizer.encode(form)
+            return self._tokenizer.unknown in tokens, len(tokens), sum(tokens)
+
+        return min((word, word.capitalize(), word.lower()), key=rarity)
+
+    def recase(self, words: Sequence[str]) -> Recased:
+        cased = [word for word in words if word.lower() != word.upper()]
+        capitals = sum(map(len, cased)) > 1 and all(word.isupper() for word in cased)
+        if capitals or self._is_title(cased):
+            usual = [
+                self._usual(word) if word.isupper() == capitals and word != word.lower() else word
+                for word in words
+            ]
+            if cased[0] == words[0]:
+                usual[0] = usual[0][:1].upper() + usual[0][1:]
+            return Recased(usual, capitals, [])
+        usual, shouted = list(words), []
+        for index, word in enumerate(words):
+            if len(word) >= _SHORTEST_SHOUT and word.isupper() and self._is_common(word):
+                usual[index] = word.lower() if index else word.capitalize()
+                shouted.append(index)
+        return Recased(usual, False, shouted)
+
+    def _is_title(self, words: Sequence[str]) -> bool:
+        if len(words) < _SHORTEST_TITLE or any(len(w) > 3 and w.islower() for w in words):
+            return False
+        capitalised = [word for word in words[1:] if word[0].isupper() and not word.isupper()]
+        common = sum(self._usual(word).islower() for word in capitalised)
+        return 2 * len(capitalised) >= len(words) - 1 and 2 * common > len(capitalised)
+
+    def _is_common(self, word: str) -> bool:
+        return self._usual(word).islower() and len(self._tokenizer.encode(word.lower())) == 1

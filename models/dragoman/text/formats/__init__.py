@@ -1,0 +1,17 @@
+"""Finds the blocks of running text in a document. Everything outside them is copied as it is."""
+
+from dragoman.options import Options
+from dragoman.text.formats.block import Block, Document
+from dragoman.text.formats.html import parse_html
+from dragoman.text.formats.markdown import parse_markdown
+from dragoman.text.formats.plain import parse_plain
+
+__all__ = ["Block", "Document", "parse"]
+
+
+def parse(source: str, options: Options) -> Document:
+    if options.format == "html":
+        return parse_html(source, options.max_html_depth)
+    if options.format == "markdown":
+        return parse_markdown(source, options.max_html_depth)
+    return parse_plain(source, options.split_sentences)

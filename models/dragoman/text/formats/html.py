@@ -1,0 +1,201 @@
+"""HTML: which elements part blocks, which lie within a sentence, and which are left alone."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from dragoman.errors import TooLarge
+from dragoman.text.formats.block import OBJECT, ORNAMENT, Block, Document, Mark, Syntax
+from dragoman.text.formats.tags import Token, tokenize
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# Any other element, a custom one too, lies within its sentence, as it does in a browser.
+_PARTING = _names(
+    "address article aside base blockquote body br button caption center col colgroup datalist dd"
+    " details dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3"
+    " h4 h5 h6 head header hgroup hr html iframe legend li link listing main menu meta nav noembed"
+    " noframes noscript ol optgroup option p plaintext pre script search section select style"
+    " summary table tbody td template textarea tfoot th thead title tr ul xmp"
+)
+_VOID = _names("area base br col embed frame hr img input link meta param source track wbr")
+_RAW_TEXT = _names("iframe noembed noframes script style textarea xmp")
+_LEFT_ALONE = _RAW_TEXT | _names("code kbd listing math plaintext pre rp rt samp svg tt var")
+_ORNAMENTS = _names("img input embed svg")
+# Elements whose end tag is optional: the start tags that end one, and where to stop looking for it.
+_LISTS = _names("ul ol menu dl table select datalist ruby")
+_ENDED_BY = {
+    **dict.fromkeys(("dd", "dt"), _names("dd dt")),
+    **dict.fromkeys(("td", "th"), _names("td th tr tbody tfoot")),
+    **dict.fromkeys(("rp", "rt"), _names("rp rt")),
+    **dict.fromkeys(("tbody", "thead"), _names("tbody tfoot")),
+    "tr": _names("tr tbody tfoot"),
+    "li": _names("li"),
+    "option": _names("option optgroup"),
+    "optgroup": _names("optgroup"),
+    "p": _PARTING
+    - _names("br button link meta noscript script select style template textarea iframe"),
+    "head": _names("body"),
+}
+_ENTITY = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|[a-zA-Z][a-zA-Z0-9]{1,31};?)")
+
+
+class _Html:
+    def escape(self, text: str, opens_line: bool) -> str:
+        return html.escape(text, quote=False)
+
+    def seal(self, copied: str) -> str:
+        return copied.removesuffix("<") + "&lt;" if copied.endswith("<") else copied
+
+
+@dataclass
+class _Element:
+    name: str
+    start: int
+    translate: bool
+    mark: Mark | None = None
+    whole: bool = False  # it goes into its sentence in one piece
+
+
+class Walker:
+    """Builds blocks from tags and text in source order. Markdown's inline HTML comes here too."""
+
+    def __init__(self, source: str, syntax: Syntax, document: Document, max_depth: int) -> None:
+        self._source, self._syntax, self._document = source, syntax, document
+        self._max_depth = max_depth
+        self._open: list[_Element] = []
+        self._whole: _Element | None = None
+        self._block = Block(source, syntax)
+        self._links = 0  # in the block, while it has no words outside them; else -1
+
+    @property
+    def _translating(self) -> bool:
+        return self._whole is None and (not self._open or self._open[-1].translate)
+
+    def text(self, start: int, end: int, decoded: str | None = None) -> None:
+        if not self._translating:
+            return
+        self._block.add_text(start, end, decoded)
+        if self._links >= 0 and not any(element.name == "a" for element in self._open):
+            text = self._source[start:end] if decoded is None else decoded
+            self._links = -1 if any(map(str.isalpha, text)) else self._links
+
+    def point(self, start: int, end: int) -> None:
+        if self._translating:
+            self._block.add_mark(start, end)
+
+    def open(self, name: str, start: int, end: int, translate: bool | None = None) -> None:
+        if len(self._open) >= self._max_depth:
+            raise TooLarge(
+                f"markup may nest {self._max_depth} deep, and goes deeper at character {start};"
+                " close the elements that are left open, or send the text in parts",
+                "text",
+            )
+        was_translating = self._translating
+        if name in _PARTING or (name == "a" and self._links > 0):  # a menu is not a sentence
+            self.part()
+        wanted = name not in _LEFT_ALONE and (was_translating if translate is None else translate)
+        element = _Element(name, start, wanted)
+        if name not in _PARTING and was_translating:
+            if wanted:
+                element.mark = self._block.add_mark(start, end)
+                self._links += name == "a" and self._links >= 0
+            else:
+                self._whole = element
+        self._open.append(element)
+
+    def close(self, name: str, start: int, end: int) -> Mark | None:
+        """Returns the mark that it added, if it ended a pair."""
+        depths = range(len(self._open) - 1, -1, -1)
+        depth = next((depth for depth in depths if self._open[depth].name == name), None)
+        element = None if depth is None else self._open[depth]
+        if depth is not None:
+            self.close_from(depth + 1, start)
+            self.close_from(depth, end)
+        if name in _PARTING:
+            self.part()
+        elif element is not None and element.mark is not None:
+            return self._block.add_mark(start, end, element.mark)
+        elif element is None:
+            self.point(start, end)
+        elif not element.whole and element.translate:  # translated within something that is not
+            self.part()
+        return None
+
+    def close_from(self, depth: int, end: int) -> None:
+        while len(self._open) > depth:
+            element = self._open.pop()
+            if element is self._whole:
+                self._whole, element.whole = None, True
+                self.text(element.start, end, ORNAMENT if element.name in _ORNAMENTS else OBJECT)
+            elif element.name in _PARTING or (element.mark is None and element.translate):
+                self.part()
+
+    def part(self) -> None:
+        """Ends the block."""
+        if self._whole is None:
+            self._document.add(self._block)
+            self._block, self._links = Block(self._source, self._syntax), 0
+
+    def tag(self, token: Token) -> None:
+        kind, start, end, name, translate = token
+        if kind == "close":
+            self.close(name, start, end)
+            return
+        self._end_implied(name, start)
+        if kind == "open" and name not in _VOID:
+            self.open(name, start, end, translate)
+        elif name in _PARTING:
+            self.part()
+        elif name in _ORNAMENTS:
+            self.text(start, end, ORNAMENT)
+        else:
+            self.point(start, end)
+
+    def _end_implied(self, name: str, start: int) -> None:
+        for depth in range(len(self._open) - 1, -1, -1):
+            if (other := self._open[depth].name) in _LISTS:
+                return
+            if name in _ENDED_BY.get(other, ()):
+                self.close_from(depth, start)
+
+    def html(self, start: int, end: int) -> None:
+        """Reads a stretch of the source as HTML, with HTML's own escapes."""
+        syntax, self._syntax = self._syntax, _Html()
+        self.part()
+        for token in tokenize(self._source, start, end):
+            if token.kind == "unfinished":
+                self._document.unread.append((token.start, "a tag or comment is never closed"))
+            elif token.kind != "text":
+                self.tag(token)
+            elif self._translating:
+                self._decode(token.start, token.end)
+        self._syntax = syntax
+        self.finish_inline(end)
+
+    def finish_inline(self, end: int) -> None:
+        """Ends the block, and with it an inline element that was left open."""
+        if self._whole is not None:
+            if self._source[self._whole.start : end].partition(">")[2].strip():
+                problem = f"<{self._whole.name[:40]}> is left alone, and is never closed"
+                self._document.unread.append((self._whole.start, problem))
+            self.close_from(self._open.index(self._whole), end)
+        self.part()
+
+    def _decode(self, start: int, end: int) -> None:
+        for entity in _ENTITY.finditer(self._source, start, end):
+            decoded = html.unescape(entity[0])
+            if 0 < len(decoded) <= 2 and decoded != entity[0]:
+                self.text(start, entity.start())
+                self.text(*entity.span(), decoded)
+                start = entity.end()
+        self.text(start, end)
+
+
+def parse_html(source: str, max_depth: int) -> Document:
+    document = Document()
+    Walker(source, _Html(), document, max_depth).html(0, len(source))
+    return document
