@@ -8,11 +8,10 @@ from dragoman.options import Format, Options
 
 # Each is repeated to the length wanted, after a word so that there is something to translate.
 AWKWARD = [
-    *("The ferry leaves at dawn. ", "and the river rises ", "a", "a.", "a-", "a@", "a/", "é", "\u0301"),
-    *("<", "<a ", "<!--", "< a ", "{", "{{", "{ a ", "${", "%", "&", "&#1", "`", "` a ``", "\\", "🎉", "你"),
-    *("[", "[a](", "*a ", "*", ">", "- ", "> a\n", "<b>", "<b>a</b> ", "<b></b>", "</b>", "\n", " ", "1. "),
-    *("http://a(", "A. ", '"a ', "a\n"),
-]  # fmt: skip
+    *("The ferry leaves at dawn. ", "and the river rises ", "a", "a.", "a@", "é", "\u0301", "你"),
+    *("<", "<a ", "<!--", "{", "{{", "{ a ", "%", "&#1", "`", "\\", "🎉", "http://a(", '"a '),
+    *("[", "[a](", "*a ", "*", ">", "- ", "> a\n", "<b>", "<b>a</b> ", "<b></b>", "\n", " ", "1. "),
+]
 _FORMATS: tuple[Format, ...] = ("text", "html", "markdown")
 
 
@@ -40,7 +39,7 @@ def main() -> None:
             print(f"{unit!r:30} {format:9}", end="")
             seconds = [cost(translator, text, format, memory=False) for text in texts]
             print(f" {seconds[0]:6.3f} s {seconds[1]:6.3f} s", end="")
-            if format == "text" or unit[0] in "<*[>":
+            if unit in ("The ferry leaves at dawn. ", "a", "<", "{", ">"):
                 peaks = [cost(translator, text, format, memory=True) for text in texts]
                 print(f" {peaks[0]:6.1f} MB {peaks[1]:6.1f} MB", end="")
             print(flush=True)

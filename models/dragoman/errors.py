@@ -13,6 +13,7 @@ class ErrorCode(StrEnum):
     TOO_LARGE = "too_large"
     INVALID_FIELD = "invalid_field"
     OVERLOADED = "overloaded"
+    RATE_LIMITED = "rate_limited"
     INTERNAL_ERROR = "internal_error"
     LOAD_FAILED = "load_failed"
     MODEL_UNAVAILABLE = "model_unavailable"
@@ -34,6 +35,12 @@ class LoadError(DragomanError):
     """A model cannot be found, read or run as asked."""
 
     code = ErrorCode.LOAD_FAILED
+
+
+class EngineStopped(DragomanError):
+    """The engine's thread has died, and this model can translate no more."""
+
+    code = ErrorCode.MODEL_UNAVAILABLE
 
 
 class InvalidField(DragomanError, ValueError):

@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import queue
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 
-from dragoman.engine.engine import EngineThread
+from dragoman.engine.thread import EngineThread
 from dragoman.engine.work import Request, Sentence
 from dragoman.languages import Item
 from dragoman.options import Options
@@ -51,7 +51,7 @@ class Run:
         finally:
             self._request.cancelled = True
 
-    async def progress_async(self) -> AsyncIterator[None]:
+    async def progress_async(self) -> AsyncGenerator[None]:
         loop, arrived, inbox = asyncio.get_running_loop(), asyncio.Event(), self._inbox
 
         def deliver(outcome: Sentence | Exception) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from dragoman.checks import check_integer
-from dragoman.engine.engine import Engine, EngineThread
+from dragoman.engine.engine import Engine
+from dragoman.engine.thread import EngineThread
 from dragoman.errors import InvalidField, LoadError, brief
 from dragoman.kernels.choose import Choice, choose_kernels
-from dragoman.kernels.program import return_freed_memory
 from dragoman.languages import Item
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.families import open_checkpoint
+from dragoman.memory import return_freed_memory
 from dragoman.nn.transformer import Transformer
 from dragoman.options import Beam, Detail, Format, Options, PenaltyStyle, Splitting, Strategy
 from dragoman.results import ModelInfo, Translation
@@ -36,7 +37,7 @@ class Translator:
             start_token=checkpoint.start_token,
             suppressed=checkpoint.suppressed,
         )
-        self._thread = EngineThread(self.engine)
+        self.thread = EngineThread(self.engine)
         self._router = Router({name: self.info.pairs})
         model = Model(
             tokenizer=checkpoint.tokenizer,
@@ -115,7 +116,7 @@ class Translator:
         if options.max_tokens is not None:
             check_integer("max_tokens", options.max_tokens, 1, self.info.max_tokens)
         check_integer("min_tokens", options.min_tokens, 0, self.info.max_tokens)
-        return Run(self._thread, self.toolkit, items, options.seeded())
+        return Run(self.thread, self.toolkit, items, options.seeded())
 
 
 def describe(name: str, checkpoint: Checkpoint, choice: Choice) -> ModelInfo:

@@ -1,12 +1,21 @@
 """What the gateway needs of a model, wherever the model runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from dragoman.languages import Item
 from dragoman.options import Options
 from dragoman.results import ModelInfo, Translation
+
+Deltas = list[tuple[int, str]]  # each text's place, and what its translation has gained
+
+
+@dataclass(frozen=True)
+class Work:
+    items: Sequence[Item]
+    options: Options
+    request_id: str
 
 
 @dataclass(frozen=True)
@@ -16,10 +25,13 @@ class Outcome:
     inference_seconds: float
 
 
+class ReplicaLost(Exception):
+    """The work was not at fault, and may be sent again."""
+
+
 class Backend(Protocol):
-    info: ModelInfo
+    async def describe(self) -> ModelInfo | None:
+        """None unless it can translate now."""
 
-    async def ready(self) -> bool:
-        """Whether it can translate now."""
-
-    async def translate(self, items: Sequence[Item], options: Options) -> Outcome: ...
+    async def translate(self, work: Work, on_deltas: Callable[[Deltas], None] | None) -> Outcome:
+        """`on_deltas` is first called once the texts have been accepted, perhaps with nothing."""

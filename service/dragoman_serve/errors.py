@@ -16,6 +16,7 @@ STATUSES = {
     ErrorCode.TOO_LARGE: 413,
     ErrorCode.INVALID_FIELD: 422,
     ErrorCode.OVERLOADED: 429,
+    ErrorCode.RATE_LIMITED: 429,
     ErrorCode.INTERNAL_ERROR: 500,
     ErrorCode.LOAD_FAILED: 500,
     ErrorCode.MODEL_UNAVAILABLE: 503,

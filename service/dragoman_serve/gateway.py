@@ -1,20 +1,31 @@
-"""Checks a request against the limits, routes its texts, and admits it. It knows no HTTP."""
+"""Checks a request, routes its texts, admits it, and sees it through faults. It knows no HTTP."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import contextlib
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from dragoman.errors import ErrorCode, InvalidField, TooLarge
 from dragoman.languages import Item
 from dragoman.options import Options
-from dragoman.routing import Router
-from dragoman_serve.backend import Backend, Outcome
+from dragoman.results import ModelInfo
+from dragoman.routing import Router, is_auto
+from dragoman_serve.admission import Allowances, Queue
+from dragoman_serve.backend import Backend, Deltas, Outcome, ReplicaLost, Work
 from dragoman_serve.errors import ServiceError
-from dragoman_serve.metrics import Metrics
+from dragoman_serve.metrics.service import Metrics
+from dragoman_serve.replicas import Replicas
 from dragoman_serve.schemas import TranslateRequest
 from dragoman_serve.settings import Limits
+
+logger = logging.getLogger("dragoman.gateway")
+
+# Between attempts. A replica with a dead engine refuses at once until its health check has failed;
+# the list ends so that a request which kills replicas cannot go on doing so.
+_PAUSES = (0.05, 0.5, 2, 4, 4)
+_PATIENCE_SECONDS = 60  # for a lost replica's successor, before new requests are turned away
 
 
 @dataclass(frozen=True)
@@ -23,71 +34,142 @@ class Plan:
 
     items: list[Item]
     options: Options
+    request_id: str
+    key: int | None  # which of the API keys sent it
 
 
 class Gateway:
-    def __init__(self, backends: Sequence[Backend], limits: Limits) -> None:
-        self.backends = {backend.info.name: backend for backend in backends}
+    def __init__(self, backends: Mapping[str, Backend], limits: Limits) -> None:
         self.limits = limits
-        self.metrics = Metrics()
-        self._router = Router({name: each.info.pairs for name, each in self.backends.items()})
-        self._requests: Counter[str] = Counter()  # in flight, by model
-        self._characters: Counter[str] = Counter()
+        self.replicas = {name: Replicas() for name in backends}
+        self._backends = backends
+        self._queues = {name: Queue(name, self.replicas[name], limits) for name in backends}
+        self._allowances = Allowances(limits.characters_per_minute)
+        self.metrics = Metrics(self.replicas, self._queues)
+        self._infos: dict[str, ModelInfo] = {}
+        self._router: Router | None = None
 
-    async def plan(self, request: TranslateRequest) -> Plan:
-        texts, options, limits = request.texts, request.options(), self.limits
-        for count, limit, unit in (
-            (len(texts), limits.max_texts, "texts"),
-            (sum(map(len, texts)), limits.max_characters, "characters"),
+    async def check_ready(self) -> None:
+        """Asks every model, and raises unless each can translate now."""
+        infos = await asyncio.gather(*(backend.describe() for backend in self._backends.values()))
+        answers = dict(zip(self._backends, infos, strict=True))
+        self._infos |= {name: info for name, info in answers.items() if info}
+        if self._router is None and len(self._infos) == len(answers):
+            self._router = Router({name: self._infos[name].pairs for name in answers})
+        if waiting := [name for name, info in answers.items() if info is None]:
+            raise _unavailable(f"still loading: {', '.join(waiting)}")
+
+    async def models(self) -> list[ModelInfo]:
+        if self._router is None:
+            await self.check_ready()
+        return [self._infos[name] for name in self._backends]
+
+    async def plan(self, request: TranslateRequest, request_id: str, key: int | None) -> Plan:
+        texts, limits = request.texts, self.limits
+        for field, count, limit, unit in (
+            ("text", len(texts), limits.max_texts, "texts"),
+            ("text", sum(map(len, texts)), limits.max_characters, "characters"),
+            ("glossary", len(request.glossary or {}), limits.max_glossary_entries, "terms"),
         ):
             if count > limit:
                 raise TooLarge(
-                    f"a request may hold {limit} {unit}; got {count}. Send several requests", "text"
+                    f"a request may hold {limit} {unit}; got {count}. Send several requests", field
                 )
+        options = request.options(limits)
         if options.n_best > limits.max_n_best:
             raise InvalidField(
                 f"n_best must be at most {limits.max_n_best}; got {options.n_best}", "n_best"
             )
-        items = self._router.route(texts, request.source, request.target, request.model)
-        return Plan(items, options.seeded())
+        await self.models()
+        assert self._router is not None
+        arguments = (texts, options, request.source, request.target, request.model)
+        if is_auto(request.source):  # detection is too slow for the event loop
+            items = await asyncio.to_thread(self._router.route, *arguments)
+        else:
+            items = self._router.route(*arguments)
+        return Plan(items, options.seeded(), request_id, key)
 
-    async def translate(self, plan: Plan) -> Outcome:
-        if not plan.items:
-            return Outcome([], 0, 0)
-        model = plan.items[0].route.model
-        try:
-            with self._admitted(model, plan.items):
+    async def translate(
+        self, plan: Plan, on_deltas: Callable[[Deltas], None] | None = None
+    ) -> Outcome:
+        by_model: defaultdict[str, list[Item]] = defaultdict(list)
+        for item in plan.items:
+            by_model[item.route.model].append(item)
+        with contextlib.ExitStack() as stack:
+            for model, items in by_model.items():
+                if self.replicas[model].silent_seconds > _PATIENCE_SECONDS:
+                    raise _unavailable(f"{model} has no replica")
+                stack.enter_context(self._queues[model].admit(items, plan.options))
+            self._allowances.spend(plan.key, sum(len(item.text) for item in plan.items))
+            try:
                 async with asyncio.timeout(self.limits.deadline_seconds):
-                    outcome = await self.backends[model].translate(plan.items, plan.options)
-        except TimeoutError:
-            raise ServiceError(
-                f"the request passed the deadline of {self.limits.deadline_seconds:g} s;"
-                " send less text at a time, or use a narrower beam",
-                ErrorCode.DEADLINE_EXCEEDED,
-            ) from None
-        self.metrics.queue_seconds.labels(model).observe(outcome.queue_seconds)
-        self.metrics.count(outcome.translations)
-        return outcome
+                    outcomes = [
+                        await self._attempt(
+                            model, Work(items, plan.options, plan.request_id), on_deltas
+                        )
+                        for model, items in by_model.items()
+                    ]
+            except TimeoutError:
+                raise ServiceError(
+                    f"the request passed the deadline of {self.limits.deadline_seconds:g} s;"
+                    " send less text at a time, or use a narrower beam",
+                    ErrorCode.DEADLINE_EXCEEDED,
+                ) from None
+        found = {
+            model: iter(each.translations) for model, each in zip(by_model, outcomes, strict=True)
+        }
+        return Outcome(
+            [next(found[item.route.model]) for item in plan.items],
+            sum(outcome.queue_seconds for outcome in outcomes),
+            sum(outcome.inference_seconds for outcome in outcomes),
+        )
 
-    @contextmanager
-    def _admitted(self, model: str, items: Sequence[Item]) -> Iterator[None]:
-        characters = sum(len(item.text) for item in items)
-        waiting = self._requests[model]
-        if waiting and (
-            waiting >= self.limits.max_queued_requests
-            or self._characters[model] + characters > self.limits.max_queued_characters
-        ):
-            raise ServiceError(
-                f"the queue of {model} is full, with {waiting} requests and"
-                f" {self._characters[model]} characters; try again shortly",
-                ErrorCode.OVERLOADED,
-                retry_after=1,
-            )
-        self._requests[model] += 1
-        self._characters[model] += characters
-        try:
-            with self.metrics.in_flight.labels(model).track_inprogress():
-                yield
-        finally:
-            self._requests[model] -= 1
-            self._characters[model] -= characters
+    async def _attempt(
+        self, model: str, work: Work, on_deltas: Callable[[Deltas], None] | None
+    ) -> Outcome:
+        stream = _Resumable(on_deltas) if on_deltas else None
+        for pause in (*_PAUSES, None):
+            try:
+                outcome = await self._backends[model].translate(
+                    work, stream.start() if stream else None
+                )
+            except ReplicaLost:
+                if pause is None:
+                    break
+                fields = {"request_id": work.request_id, "model": model}
+                logger.warning("a replica was lost; sending the request again", extra=fields)
+                self.metrics.retries.labels(model).inc()
+                await asyncio.sleep(pause)
+            else:
+                self.metrics.count(model, outcome)
+                return outcome
+        raise _unavailable(f"{model} lost its replica on every attempt")
+
+
+class _Resumable:
+    """Passes on only the text that earlier attempts at the same work have not."""
+
+    def __init__(self, on_deltas: Callable[[Deltas], None]) -> None:
+        self._on_deltas = on_deltas
+        self._sent: defaultdict[int, str] = defaultdict(str)
+
+    def start(self) -> Callable[[Deltas], None]:
+        received: Counter[int] = Counter()
+
+        def accept(deltas: Deltas) -> None:
+            fresh = []
+            for place, text in deltas:
+                known = self._sent[place][received[place] : received[place] + len(text)]
+                if not text.startswith(known):  # as may happen outside the int8 path
+                    raise _unavailable("a replica was lost, and its successor translates otherwise")
+                received[place] += len(text)
+                if new := text[len(known) :]:
+                    self._sent[place] += new
+                    fresh.append((place, new))
+            self._on_deltas(fresh)
+
+        return accept
+
+
+def _unavailable(problem: str) -> ServiceError:
+    return ServiceError(f"{problem}; try again shortly", ErrorCode.MODEL_UNAVAILABLE, retry_after=2)

@@ -1,67 +1,101 @@
 """Runs the service until it is told to stop."""
 
 import contextlib
+import ipaddress
 import json
 import logging
 import shlex
 import signal
+import socket
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from dragoman.errors import LoadError
 from dragoman.results import ModelInfo
+from dragoman.runtime import Runtime
 from dragoman_serve.http.listener import bind
-from dragoman_serve.preflight import Preflight, run_preflight
-from dragoman_serve.ray_setup import embedded_ray
+from dragoman_serve.preflight import run_preflight
+from dragoman_serve.ray_setup import embedded_ray, joined_ray
 from dragoman_serve.settings import Settings
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_DRAIN_SECONDS = 20
 
 
 def serve_until_stopped(settings: Settings) -> None:
-    with contextlib.suppress(KeyboardInterrupt), bind(settings.host, settings.port) as reserved:
+    settings.metrics_key()  # a missing file is better reported here than by a replica
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         _interrupt_once()
         # The port is held until the gateway needs it, so a second service fails at once.
-        preflight = run_preflight(settings.models, settings.runtime)
-        with embedded_ray(cpus=preflight.cores, gpus=preflight.gpus) as folder:
-            reserved.close()
-            try:
-                gateway = deploy(settings, preflight)
-            except RuntimeError as error:
-                cause = str(error).strip().splitlines()[-1]
-                raise LoadError(f"the service did not start: {cause} Logs: {folder}") from error
-            while len(infos := gateway.ready_models.remote().result()) < len(preflight.models):
-                time.sleep(0.1)
-            print(ready_line(settings, infos), flush=True)
-            _wait_then_drain(gateway)
+        reserved = stack.enter_context(bind(settings.host, settings.port))
+        if (
+            not settings.api_keys
+            and not ipaddress.ip_address(reserved.getsockname()[0]).is_loopback
+        ):
+            print(
+                f"dragoman: warning: listening on {settings.host} with no API keys, so anyone who"
+                " can reach the port can use it; set DRAGOMAN_API_KEYS",
+                file=sys.stderr,
+            )
+        if settings.ray_address:
+            stack.enter_context(joined_ray(settings.ray_address))
+            # The other nodes may have what this one lacks, so only the models' files are checked.
+            folders = run_preflight(settings.models, Runtime(device="cpu")).folders
+            pairs = zip(settings.models, folders, strict=True)
+            locations = [
+                folder if Path(name).expanduser().is_dir() else name for name, folder in pairs
+            ]
+            logs = "Ray's logs on the cluster"
+        else:
+            preflight = run_preflight(settings.models, settings.runtime)
+            if settings.gpus_per_replica and not preflight.gpus:
+                raise LoadError("gpus_per_replica is set, but no GPU is in use; leave it out")
+            locations = preflight.folders
+            logs = str(stack.enter_context(embedded_ray(cpus=preflight.cores, gpus=preflight.gpus)))
+        _interrupt_once()  # Ray has set a SIGTERM handler of its own
+        reserved.close()
+        gateway = stack.enter_context(_deployed(settings, locations, logs))
+        while not (infos := gateway.ready_models.remote().result()):
+            time.sleep(0.1)
+        print(ready_line(settings, infos), flush=True)
+        _wait_then_drain(gateway, settings.drain_seconds)
 
 
-def deploy(settings: Settings, preflight: Preflight) -> Any:
-    """Deploys on the Ray that is running, and returns the gateway's handle."""
+@contextlib.contextmanager
+def _deployed(settings: Settings, locations: Sequence[str], logs: str) -> Iterator[Any]:
+    """Deploys on the Ray that is running, and yields the gateway's handle."""
     from ray import serve
 
     from dragoman_serve.deployments.application import build_application
 
     logging.getLogger("ray.serve").disabled = True
+    name = f"dragoman-{socket.gethostname()}-{settings.port}"  # a cluster may hold several
     serve.start(proxy_location="Disabled")
-    gateway = serve.run(build_application(settings, preflight), name="dragoman", route_prefix=None)
-    gateway._init(_run_router_in_separate_loop=True)  # the launcher has no event loop of its own
-    return gateway
+    try:
+        try:
+            application = build_application(settings, locations, listens=True)
+            gateway = serve.run(application, name=name, route_prefix=None)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise LoadError(f"the service did not start: {cause} See {logs}") from error
+        gateway._init(_run_router_in_separate_loop=True)  # the launcher has no event loop
+        yield gateway
+    finally:
+        if settings.ray_address:  # an embedded Ray takes it along
+            serve.delete(name)
 
 
-def _wait_then_drain(gateway: Any) -> None:
+def _wait_then_drain(gateway: Any, seconds: float) -> None:
     with contextlib.suppress(KeyboardInterrupt):
-        _interrupt_once()  # Ray has set a SIGTERM handler of its own
         while True:
             time.sleep(3600)
     print("Stopping.", file=sys.stderr, flush=True)
     _interrupt_once()  # a second signal cuts the drain short
     try:
         with contextlib.suppress(Exception):  # whatever state the gateway is in, we stop
-            gateway.drain.remote().result(timeout_s=_DRAIN_SECONDS)
+            gateway.drain.remote().result(timeout_s=seconds)
     finally:
         _ignore_signals()
 

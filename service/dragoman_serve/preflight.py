@@ -10,19 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.errors import DragomanError, LoadError
-from dragoman.results import ModelInfo
 from dragoman.runtime import Runtime, usable_cores
 
 
 @dataclass(frozen=True)
-class CheckedModel:
-    info: ModelInfo
-    folder: str
-
-
-@dataclass(frozen=True)
 class Preflight:
-    models: list[CheckedModel]
+    folders: list[str]
     cores: int
     gpus: int
 
@@ -65,9 +58,7 @@ def _check(models: Sequence[str], runtime: Runtime) -> Preflight:
 
     cores = usable_cores(torch.get_num_threads())
     choice = choose_kernels(runtime)
-    checked = [
-        CheckedModel(describe(name, open_checkpoint(folder), choice), str(folder))
-        for name, folder in zip(models, folders, strict=True)
-    ]
+    for name, folder in zip(models, folders, strict=True):
+        describe(name, open_checkpoint(folder), choice)
     gpus = torch.cuda.device_count() if choice.kernels.device.type == "cuda" else 0
-    return Preflight(checked, cores, gpus)
+    return Preflight(list(map(str, folders)), cores, gpus)

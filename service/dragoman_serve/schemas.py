@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dragoman.errors import ErrorCode, InvalidField, brief
 from dragoman.fields import options_from_fields
-from dragoman.options import MAX_WIDTH, Format, Options, PenaltyStyle
+from dragoman.options import MAX_WIDTH, Detail, Format, Options, PenaltyStyle, Splitting
 from dragoman.results import ModelInfo, Translation
 from dragoman_serve.settings import Limits
 
@@ -46,11 +46,16 @@ class OptionFields(BaseModel):
         minimum=0,
     )
     format: Format | None = _optional("Default: text. raw sends the string to the model untouched.")
+    split_sentences: Splitting | None = _optional(
+        "all (the default) splits at line ends and punctuation, nonewlines is for hard-wrapped"
+        " text, and none does not split."
+    )
+    glossary: dict[str, str] | None = _optional("Source terms, and what to write for each.")
+    include: list[Detail] | None = _optional("Details to add to each translation.")
 
-    def options(self) -> Options:
-        return options_from_fields(
-            {name: getattr(self, name) for name in OptionFields.model_fields}
-        )
+    def options(self, limits: Limits) -> Options:
+        given = {name: getattr(self, name) for name in OptionFields.model_fields}
+        return options_from_fields(given | {"max_html_depth": limits.max_html_depth})
 
 
 class TranslateRequest(OptionFields):
@@ -59,7 +64,7 @@ class TranslateRequest(OptionFields):
     )
 
     text: str | list[str] = Field(description="A string, or a list of strings.")
-    source: str | None = _optional("A language tag or name. Optional when only one fits.")
+    source: str | None = _optional("A language tag or name, or auto. Optional when only one fits.")
     target: str | None = _optional("A language tag or name. Optional when only one fits.")
     model: str | None = _optional("Picks among the models that serve the pair.")
 
@@ -112,6 +117,8 @@ def parse_request(body: object) -> TranslateRequest:
         field = str(problem["loc"][0])
         if field == "text":
             rule = "text must be a string or a list of strings"
+        elif field == "glossary":
+            rule = "glossary must be an object whose values are strings"
         else:
             rule = problem["msg"].replace("Input should", f"{field} must", 1)
         received = brief(body[field]) if field in body else "none"

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from dragoman.errors import InvalidField, brief
-from dragoman.options import MAX_WIDTH
+from dragoman.options import MAX_WIDTH, Options
 from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
 
 
@@ -23,9 +23,13 @@ class Limits(BaseModel):
     max_texts: int = Field(default=1024, gt=0)
     max_characters: int = Field(default=200_000, gt=0)
     max_n_best: int = Field(default=MAX_WIDTH, gt=0, le=MAX_WIDTH)
+    max_glossary_entries: int = Field(default=1000, ge=0)
+    max_html_depth: int = Field(default=Options.max_html_depth, gt=0)
+    max_wait_seconds: float = Field(default=5, gt=0)
     max_queued_requests: int = Field(default=1024, gt=0)
     max_queued_characters: int = Field(default=1_000_000, gt=0)
     deadline_seconds: float = Field(default=300, gt=0)
+    characters_per_minute: int | None = Field(default=None, gt=0)  # for each key
 
 
 class Settings(Limits):
@@ -34,6 +38,13 @@ class Settings(Limits):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8000, ge=1, le=65535)
     replicas: int = Field(default=1, gt=0)
+    max_replicas: int | None = Field(default=None, gt=0)  # turns autoscaling on
+    requests_per_replica: float = Field(default=32, gt=0)  # that autoscaling aims at
+    upscale_seconds: float = Field(default=10, ge=0)
+    downscale_seconds: float = Field(default=300, ge=0)
+    cpus_per_replica: float | None = Field(default=None, ge=0)  # None shares out what there is
+    gpus_per_replica: float | None = Field(default=None, ge=0, le=1)
+    ray_address: str | None = None
     precision: Precision = Runtime.precision
     device: Device = Runtime.device
     kernels: str = Runtime.kernels
@@ -42,8 +53,20 @@ class Settings(Limits):
     batch_rows: int = Runtime.batch_rows
     cache_megabytes: int = Runtime.cache_megabytes
     api_keys: list[str] = Field(default=[], repr=False)
+    metrics_key_file: Path | None = None  # holds a key that opens /metrics alone
+    cors_origins: list[str] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    drain_seconds: float = Field(default=60, ge=0)
+    stuck_seconds: float = Field(default=60, gt=0)  # in one step, before a replica is replaced
 
-    @field_validator("models", "api_keys", mode="before")
+    @field_validator("max_replicas")
+    @classmethod
+    def _no_fewer(cls, value: int | None, others: ValidationInfo) -> int | None:
+        if value is not None and value < others.data.get("replicas", 1):
+            raise ValueError(f"it must be at least replicas, which is {others.data['replicas']}")
+        return value
+
+    @field_validator("models", "api_keys", "cors_origins", mode="before")
     @classmethod
     def _split_commas(cls, value: object) -> object:
         if not isinstance(value, str):
@@ -59,6 +82,13 @@ class Settings(Limits):
         if not all(values):
             raise ValueError("an entry is empty")
         return list(dict.fromkeys(values))
+
+    def metrics_key(self) -> str | None:
+        if self.metrics_key_file is None:
+            return None
+        if key := self.metrics_key_file.read_text().strip():
+            return key
+        raise InvalidField(f"metrics_key_file: {self.metrics_key_file} is empty")
 
     @property
     def limits(self) -> Limits:
@@ -88,6 +118,17 @@ def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Setti
     for name in Settings.model_fields:
         if flags.get(name) is not None:
             found[name] = (flags[name], "--" + name.replace("_", "-"))
+    return _validated(found)
+
+
+def settings_from_arguments(arguments: Mapping[str, Any]) -> Settings:
+    """The `args` of a Serve config, over the variables and the config file."""
+    if unknown := set(arguments) - set(Settings.model_fields):
+        _validated({name: (None, f"{name} in args") for name in unknown})
+    return load_settings(arguments)
+
+
+def _validated(found: Mapping[str, tuple[object, str]]) -> Settings:
     try:
         return Settings.model_validate({name: value for name, (value, _) in found.items()})
     except ValidationError as error:

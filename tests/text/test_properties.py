@@ -154,7 +154,7 @@ def rendered_tags(markdown):
 @many
 @given(
     st.sampled_from(["{}", "## {}", "- {}\n- more", "> {}\n> goes on", "| a |\n|---|\n| {} |"]),
-    nested(["**{}**", "*{}*", "[{}](/u)", "~~{}~~", "{} `code`", "<b>{}</b>"]),
+    nested(["**{}**", "*{}*", "[{}](/u)", "~~gone~~ {}", "{} `code`", "<b>{}</b>"]),
     scripts,
     seeds,
 )

@@ -1,9 +1,7 @@
 """The step loop. Sentences of any strategy share each step, and join and leave between steps."""
 
-import threading
 from collections import deque
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
@@ -64,15 +62,28 @@ class Engine:
         try:
             rows = self._advance(admitted, running)
         except Exception as error:
-            # The step's state is lost, so its requests fail. Those still waiting are unharmed.
-            for request in {scheduler.retire(sentence) for sentence in running}:
-                request.cancelled = True
-                request.deliver(error)
+            self._isolate(running, error)
             return 0
         for sentence in running:
             if not sentence.search.live:
                 scheduler.retire(sentence).deliver(sentence)
         return rows
+
+    def _isolate(self, running: Sequence[Sentence], error: Exception) -> None:
+        """Nothing says which sentence broke a step, so each starts again by itself."""
+        for sentence in running:
+            request = self.scheduler.retire(sentence)
+            if sentence.alone:
+                request.cancelled = True
+                request.deliver(error)
+                continue
+            sentence.alone = True
+            sentence.search.restart()
+            sentence.attention = sentence.attention and []
+            self.scheduler.enqueue(request, [sentence])
+
+    def requests(self) -> set[Request]:
+        return self.scheduler.requests() | {request for request, _ in self._arrivals}
 
     def _advance(self, admitted: Sequence[Sentence], running: Sequence[Sentence]) -> int:
         if admitted:
@@ -88,28 +99,3 @@ class Engine:
             start, end = end, end + len(search.live)
             search.advance(tokens[start:end], log_probs[start:end])
         return end
-
-
-class EngineThread:
-    """Steps an engine on a thread of its own for as long as it has work."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self._executor = ThreadPoolExecutor(1, thread_name_prefix="dragoman-engine")
-        self._lock = threading.Lock()
-        self._stepping = False
-
-    def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
-        self.engine.submit(request, sentences)
-        with self._lock:
-            if not self._stepping:
-                self._executor.submit(self._step_until_idle)
-                self._stepping = True
-
-    def _step_until_idle(self) -> None:
-        while True:
-            self.engine.step()
-            with self._lock:
-                if self.engine.idle:
-                    self._stepping = False
-                    return

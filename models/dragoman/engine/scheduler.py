@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.engine.slots import SlotAllocator
@@ -27,16 +27,21 @@ class Scheduler:
         self.slots = SlotAllocator(budget.slots)
         self._turns: deque[Request] = deque()  # those with sentences waiting
         self._rows = 0
+        self.waiting = 0  # sentences
 
     @property
     def idle(self) -> bool:
         return not self.running and not self._turns
 
-    def enqueue(self, request: Request, sentences: Iterable[Sentence]) -> None:
-        had_turn = bool(request.waiting)
-        request.waiting.extend(sentences)
-        if request.waiting and not had_turn:
+    def enqueue(self, request: Request, sentences: Sequence[Sentence]) -> None:
+        """A request's later sentences go before its earlier ones, as they are second attempts."""
+        if sentences and not request.waiting:
             self._turns.append(request)
+        request.waiting.extendleft(reversed(sentences))
+        self.waiting += len(sentences)
+
+    def requests(self) -> set[Request]:
+        return {*self.running.values(), *self._turns}
 
     def admit(self) -> list[Sentence]:
         """Takes one sentence from each request in turn, until the next in line does not fit.
@@ -48,17 +53,20 @@ class Scheduler:
         while self._turns:
             request = self._turns[0]
             if request.cancelled:
+                self.waiting -= len(request.waiting)
                 self._turns.popleft().waiting.clear()
                 continue
             sentence = request.waiting[0]
             tokens += len(sentence.source)
             if (
                 tokens > self.budget.encoder_tokens
+                or (self.running and (sentence.alone or next(iter(self.running)).alone))
                 or self._rows + sentence.search.width > self.budget.rows
                 or (first_slot := self.slots.take(sentence.slots)) is None
             ):
                 break
             self._turns.popleft().waiting.popleft()
+            self.waiting -= 1
             if request.waiting:
                 self._turns.append(request)
             if request.admitted_at is None:

@@ -22,6 +22,7 @@ class Sentence:
     # Set at admission. The sentence's slots hold its source, then its targets as they grow.
     first_slot: int = 0
     next_slot: int = 0
+    alone: bool = False  # it was in a step that failed, and must now run by itself
 
     @property
     def slots(self) -> int:

@@ -31,12 +31,6 @@ def allocate(size: int) -> Bytes:
     return np.frombuffer(block, np.uint8)[:size]
 
 
-def return_freed_memory() -> None:
-    """Packing weights leaves large holes in the heap, which glibc would keep."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-
-
 class Program:
     def __init__(self, variant: Variant) -> None:
         self._variant = ctypes.pointer(variant)

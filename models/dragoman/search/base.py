@@ -34,6 +34,10 @@ class Search(ABC):
         self.max_tokens = max_tokens
         self.width = options.width
         self.banned: Sequence[int] = ()  # at every step
+        self.restart()
+
+    def restart(self) -> None:
+        """Forgets every step. The same steps will give the same result again."""
         self.length = 0  # tokens in each live hypothesis
         self.live = [Hypothesis()]
         self.finished: list[Finished] = []  # best first

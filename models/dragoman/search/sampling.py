@@ -16,13 +16,16 @@ class SamplingSearch(Search):
     def __init__(
         self, options: Options, *, end_token: int, max_tokens: int, place: Sequence[int] = ()
     ) -> None:
-        super().__init__(options, end_token=end_token, max_tokens=max_tokens)
         assert isinstance(options.strategy, Sampling)
-        self._sampling = options.strategy
+        self._sampling, self._place = options.strategy, place
+        super().__init__(options, end_token=end_token, max_tokens=max_tokens)
+
+    def restart(self) -> None:
+        super().restart()
         self.live *= self.width
         # Python promises the same numbers for a string seed in every version.
         self._streams = [
-            random.Random("/".join(map(str, (self._sampling.seed, *place, sample))))
+            random.Random("/".join(map(str, (self._sampling.seed, *self._place, sample))))
             for sample in range(self.width)
         ]
 

@@ -24,7 +24,7 @@ _LETTER = regex.compile(r"\p{L}")
 _BLANK = r"[\s\u200b-\u200f\ufeff]"
 _LEADING = regex.compile(rf"(?:{_BLANK}++|{EMOJI}|(?:[-–—*•·>]|\#++|\d{{1,3}}\))\s)*+")
 _BLANKS_BEFORE = regex.compile(rf"(?r){_BLANK}*")
-_MOST_CHARACTERS_A_TOKEN = 8  # above this a stretch is cut without being tokenized first
+_MOST_CHARACTERS_A_TOKEN = 8
 
 
 @dataclass(eq=False, kw_only=True)
@@ -95,23 +95,24 @@ class _Cutter:
         index = bisect.bisect_left(self.spans, (position,))
         return max(position, self.spans[index - 1].end) if index else position
 
-    def fit(self, start: int, end: int, was_cut: bool = False) -> Iterator[Segment]:
-        """The stretch as one segment, or as several if it is too long for the model."""
+    def fit(self, start: int, end: int, window: int | None = None) -> Iterator[Segment]:
+        """The stretch as one segment, or as several if it is too long for the model.
+
+        A stretch that is longer than `window` characters is cut without being tokenized.
+        """
         start, end = self._trim(start, end)
+        limit, was_cut = self.toolkit.longest_sentence, window is not None
+        window = window or limit * _MOST_CHARACTERS_A_TOKEN
+        while start + window < end and start < (cut := self._cut(start, start + window)) < end:
+            yield from self.fit(start, cut, window)
+            start, was_cut = self._trim(cut, end)[0], True
         if not _LETTER.search(self.block.text, start, end):
             return
-        limit = self.toolkit.longest_sentence
-        reach = min(end, start + limit * _MOST_CHARACTERS_A_TOKEN)
-        while reach < end and (cut := self._cut(start, reach)) < end:
-            yield from self.fit(start, cut, was_cut=True)
-            start, was_cut = self._trim(cut, end)[0], True
-            reach = min(end, start + limit * _MOST_CHARACTERS_A_TOKEN)
-        if start == end:
-            return
         segment = self._segment(start, end)
-        if len(segment.tokens) > limit and start < (cut := self._cut(start, end)) < end:
-            yield from self.fit(start, cut, was_cut=True)
-            yield from self.fit(cut, end, was_cut=True)
+        if (tokens := len(segment.tokens)) > limit and window > 2:
+            # Cuts fall within three quarters of a window, so parts of this one should fit.
+            size = min(end - start, window)
+            yield from self.fit(start, end, max(2, min(size - 1, size * limit * 4 // (3 * tokens))))
         else:
             segment.was_cut = was_cut
             yield segment

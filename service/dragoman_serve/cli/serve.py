@@ -18,6 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", help="default: 127.0.0.1")
     parser.add_argument("--port", type=int, help="default: 8000")
     parser.add_argument("--replicas", type=int, metavar="N", help="of each model (default: 1)")
+    parser.add_argument("--max-replicas", type=int, metavar="N", help="autoscale up to this many")
+    parser.add_argument(
+        "--gpus-per-replica", type=float, metavar="SHARE", help="default: an even share, at most 1"
+    )
+    parser.add_argument(
+        "--ray-address", metavar="ADDR", help="join this cluster, as HOST:PORT or auto"
+    )
     add_runtime_flags(parser)
 
 

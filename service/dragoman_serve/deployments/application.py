@@ -1,16 +1,16 @@
-"""Binds the deployments, and shares the machine's cores and GPUs among them."""
+"""Binds the deployments, and shares the cluster's cores and GPUs among them."""
 
 import math
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import ray
 from ray import serve
 
-from dragoman_serve.deployments.gateway import GatewayReplica
-from dragoman_serve.deployments.model import ModelReplica
-from dragoman_serve.preflight import Preflight
-from dragoman_serve.settings import Settings
+from dragoman_serve.deployments.gateway import GatewayIngress, GatewayReplica
+from dragoman_serve.deployments.model import GATEWAY, ModelReplica
+from dragoman_serve.settings import Settings, settings_from_arguments
 
 # Admission is the gateway's job, so Serve's own limit is set out of reach.
 _COMMON: dict[str, Any] = {
@@ -20,34 +20,89 @@ _COMMON: dict[str, Any] = {
 }
 
 
-def build_application(settings: Settings, preflight: Preflight) -> serve.Application:
-    replicas = len(preflight.models) * settings.replicas
-    # Replicas of one model are busy together and split the cores. Different models need not be.
-    threads = settings.threads or max(1, preflight.cores // settings.replicas)
-    runtime = replace(settings.runtime, threads=threads)
-    resources = {
-        "num_cpus": _share(preflight.cores, replicas),
-        "num_gpus": _share(preflight.gpus, replicas),
-    }
+def build(arguments: Mapping[str, Any]) -> serve.Application:
+    """The builder for a Serve config, whose `args` are settings."""
+    settings = settings_from_arguments(arguments)
+    return build_application(settings, settings.models, listens=False)
+
+
+def build_application(
+    settings: Settings, locations: Sequence[str], *, listens: bool
+) -> serve.Application:
+    """`locations` is where a replica finds each model. A gateway that listens does so here."""
+    nodes = (
+        [node["Resources"] for node in ray.nodes() if node["Alive"]] if ray.is_initialized() else []
+    )
+    resources, threads = replica_resources(settings, nodes)
+    # Replicas never see the keys.
+    for_replicas = settings.model_copy(update={"threads": threads, "api_keys": []})
     models = [
         serve.deployment(
             ModelReplica,
-            name=f"model-{index}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', model.info.name)[-60:]}",
-            num_replicas=settings.replicas,
+            name=f"model-{index}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[-60:]}",
             ray_actor_options=dict(resources),
+            graceful_shutdown_timeout_s=max(1, settings.drain_seconds),
+            **_scaling(settings),
             **_COMMON,
-        ).bind(model.info.name, model.folder, runtime)
-        for index, model in enumerate(preflight.models)
+        ).bind(name, location, for_replicas)
+        for index, (name, location) in enumerate(zip(settings.models, locations, strict=True))
     ]
+    placement: dict[str, Any] = {"num_cpus": 0}
+    if listens:
+        placement["label_selector"] = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     gateway = serve.deployment(
-        GatewayReplica, name="gateway", ray_actor_options={"num_cpus": 0}, **_COMMON
+        GatewayReplica if listens else GatewayIngress,
+        name=GATEWAY,
+        ray_actor_options=placement,
+        **_COMMON,
     )
-    application: serve.Application = gateway.bind(
-        settings, [model.info for model in preflight.models], *models
-    )
+    application: serve.Application = gateway.bind(settings, listens, *models)
     return application
 
 
-def _share(units: int, replicas: int) -> float:
-    """The largest part of one unit that every replica can have. Ray never joins parts of two."""
-    return math.floor(10_000 / math.ceil(replicas / units)) / 10_000 if units else 0
+def _scaling(settings: Settings) -> dict[str, Any]:
+    if settings.max_replicas is None:
+        return {"num_replicas": settings.replicas}
+    return {
+        "autoscaling_config": {
+            "min_replicas": settings.replicas,
+            "max_replicas": settings.max_replicas,
+            "target_ongoing_requests": settings.requests_per_replica,
+            "upscale_delay_s": settings.upscale_seconds,
+            "downscale_delay_s": settings.downscale_seconds,
+            "metrics_interval_s": 2,
+            "look_back_period_s": 6,
+        }
+    }
+
+
+def replica_resources(
+    settings: Settings, nodes: Sequence[Mapping[str, float]]
+) -> tuple[dict[str, float], int]:
+    """What one replica reserves, so that the most there can be all fit; and its threads."""
+    of_one_model = settings.max_replicas or settings.replicas
+    replicas = len(settings.models) * of_one_model
+    gpus = settings.gpus_per_replica
+    if gpus is None:
+        cards = sum(int(node.get("GPU", 0)) for node in nodes) * (settings.device != "cpu")
+        # Ray never joins parts of two cards.
+        gpus = (
+            _round_down(1 / math.ceil(replicas / cards))
+            if cards
+            else int(settings.device == "cuda")
+        )
+    usable = [node.get("CPU", 0) for node in nodes if node.get("GPU" if gpus else "CPU")]
+    cores, count = min(usable, default=1), max(1, len(usable))
+    cpus = settings.cpus_per_replica
+    if cpus is None:
+        # Replicas of one model are busy together and split the cores. Different models need not be.
+        threads = int(cores // math.ceil(of_one_model / count))
+        cpus = _round_down(cores / math.ceil(replicas / count))
+        cpus = min(cpus, 1) if gpus else cpus  # a node with more cards will get more replicas
+    else:
+        threads = int(cpus)
+    return {"num_cpus": cpus, "num_gpus": gpus}, settings.threads or max(1, threads)
+
+
+def _round_down(share: float) -> float:
+    return math.floor(share) if share >= 1 else math.floor(share * 10_000) / 10_000

@@ -1,40 +1,64 @@
 """The gateway's replica."""
 
-from collections.abc import Sequence
+import gc
 from typing import Any
 
+from fastapi import FastAPI
+from ray import serve
 from ray.serve.handle import DeploymentHandle
 
+from dragoman.errors import DragomanError
 from dragoman.results import ModelInfo
 from dragoman_serve.deployments.remote import RemoteModel
 from dragoman_serve.gateway import Gateway
 from dragoman_serve.http.app import build_app
 from dragoman_serve.http.listener import Listener
+from dragoman_serve.logs import configure_logs
 from dragoman_serve.ray_setup import confine_replica_port
+from dragoman_serve.replicas import Report
 from dragoman_serve.settings import Settings
 
 
 class GatewayReplica:
-    """Serves HTTP on a port of its own, with no proxy in front.
+    """Under `dragoman serve` it listens on a port of its own, with no proxy in front.
 
     Serve's proxy costs about 10 ms of CPU a request. Serve's own direct ingress cannot get its port
-    back after a restart, and buffers a whole body before any limit is checked.
+    back after a restart, and buffers a whole body before any limit is checked. Under `serve deploy`
+    and KubeRay, which own the port, it is an ordinary ingress.
     """
 
     async def __init__(  # type: ignore[misc]
-        self, settings: Settings, infos: Sequence[ModelInfo], *handles: DeploymentHandle[Any]
+        self, settings: Settings, listens: bool, *handles: DeploymentHandle[Any]
     ) -> None:
         confine_replica_port()
-        models = [RemoteModel(info, handle) for info, handle in zip(infos, handles, strict=True)]
+        configure_logs(settings.log_level)
+        models = dict(zip(settings.models, map(RemoteModel, handles), strict=True))
         self._gateway = Gateway(models, settings.limits)
-        app = build_app(self._gateway, settings.api_keys)
-        self._listener = Listener(app, settings.host, settings.port)
+        self._app = build_app(self._gateway, settings)
+        self._listener = Listener(self._app, settings.host, settings.port) if listens else None
+        gc.freeze()
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return self._app
 
     async def check_health(self) -> None:
-        self._listener.check()
+        if self._listener:
+            self._listener.check()
+
+    async def hear(self, report: Report) -> None:
+        self._gateway.replicas[report.model].hear(report)
 
     async def ready_models(self) -> list[ModelInfo]:
-        return [model.info for model in self._gateway.backends.values() if await model.ready()]
+        """Empty until every model can translate and has reported."""
+        try:
+            infos = await self._gateway.models()
+        except DragomanError:
+            return []
+        return infos if all(each.live() for each in self._gateway.replicas.values()) else []
 
     async def drain(self) -> None:
-        await self._listener.drain()
+        if self._listener:
+            await self._listener.drain()
+
+
+GatewayIngress = serve.ingress()(GatewayReplica)

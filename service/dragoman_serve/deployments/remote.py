@@ -1,60 +1,59 @@
 """A model's deployment, as the gateway sees it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ray.exceptions import RayActorError, RayError
 from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
-from dragoman.errors import DragomanError, ErrorCode
-from dragoman.languages import Item
-from dragoman.options import Options
+from dragoman.errors import DragomanError, EngineStopped
 from dragoman.results import ModelInfo
-from dragoman_serve.backend import Outcome
-from dragoman_serve.errors import ServiceError
+from dragoman_serve.backend import Deltas, Outcome, ReplicaLost, Work
 
-_PROBE_SECONDS = 1.0
+_PROBE_SECONDS = 2.0
 
 
 class RemoteModel:
-    def __init__(self, info: ModelInfo, handle: DeploymentHandle[Any]) -> None:
-        self.info = info  # the launcher's forecast, until a replica has said what it runs
+    def __init__(self, handle: DeploymentHandle[Any]) -> None:
         self._describe = handle.options(method_name="describe")
         self._translate = handle.options(method_name="translate")
-        self._up = False
+        self._stream = handle.options(method_name="stream", stream=True)
 
-    async def ready(self) -> bool:
+    async def describe(self) -> ModelInfo | None:
         try:
             async with asyncio.timeout(_PROBE_SECONDS):
-                self.info = await _call(self._describe)
-        except (TimeoutError, RayError, RayServeException):
-            return False
-        self._up = True
-        return True
+                with _call(self._describe) as response:
+                    info: ModelInfo = await response
+        except (TimeoutError, ReplicaLost, RayError, EngineStopped):
+            return None
+        return info
 
-    async def translate(self, items: Sequence[Item], options: Options) -> Outcome:
-        if not self._up and not await self.ready():
-            raise self._unavailable("is loading")
-        try:
-            outcome: Outcome | DragomanError = await _call(self._translate, items, options)
-        except (RayActorError, RayServeException):
-            self._up = False
-            raise self._unavailable("lost its replica") from None
+    async def translate(self, work: Work, on_deltas: Callable[[Deltas], None] | None) -> Outcome:
+        with _call(self._stream if on_deltas else self._translate, work) as response:
+            if on_deltas is None:
+                outcome = await response
+            else:
+                async for outcome in response:
+                    if isinstance(outcome, list):
+                        on_deltas(outcome)
+        if isinstance(outcome, EngineStopped):
+            raise ReplicaLost from outcome
         if isinstance(outcome, DragomanError):
             raise outcome
+        assert isinstance(outcome, Outcome)
         return outcome
 
-    def _unavailable(self, state: str) -> ServiceError:
-        message = f"{self.info.name} {state}; try again shortly"
-        return ServiceError(message, ErrorCode.MODEL_UNAVAILABLE, retry_after=2)
 
-
-async def _call(method: DeploymentHandle[Any], *arguments: object) -> Any:
+@contextmanager
+def _call(method: DeploymentHandle[Any], *arguments: object) -> Iterator[Any]:
     response: Any = method.remote(*arguments)
     try:
-        return await response
-    except asyncio.CancelledError:
+        yield response
+    except (RayActorError, RayServeException) as error:
+        raise ReplicaLost from error
+    except BaseException:
         response.cancel()
         raise

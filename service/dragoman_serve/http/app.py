@@ -1,7 +1,5 @@
 """The routes."""
 
-import asyncio
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -10,13 +8,16 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
 from dragoman.errors import ErrorCode, brief
 from dragoman.results import as_reply
 from dragoman_serve.errors import ServiceError, error_response
-from dragoman_serve.gateway import Gateway
+from dragoman_serve.gateway import Gateway, Plan
 from dragoman_serve.http.body import read_json, while_connected
 from dragoman_serve.http.envelope import Envelope
+from dragoman_serve.http.keys import Keys
+from dragoman_serve.http.stream import EventStream
 from dragoman_serve.schemas import (
     ErrorReply,
     ModelsReply,
@@ -25,6 +26,7 @@ from dragoman_serve.schemas import (
     TranslateRequest,
     parse_request,
 )
+from dragoman_serve.settings import Settings
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorReply, "description": description}
@@ -33,7 +35,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
         401: "The API key is missing or wrong",
         413: "Over a size limit",
         422: "A field breaks its rule",
-        429: "The service is overloaded; see Retry-After",
+        429: "The service is overloaded, or the key is over its rate; see Retry-After",
         503: "The model is loading or its replica was lost; see Retry-After",
         504: "The request passed the server's deadline",
     }.items()
@@ -46,7 +48,7 @@ _TRANSLATE_BODY = {
 }
 
 
-def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
+def build_app(gateway: Gateway, settings: Settings) -> FastAPI:
     app = FastAPIOffline(
         title="Dragoman",
         summary="Translations with scores.",
@@ -55,8 +57,17 @@ def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
         static_url="/docs-assets",
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={HTTPException: _no_such_route},
+        redirect_slashes=False,
     )
-    app.add_middleware(Envelope, metrics=gateway.metrics, api_keys=api_keys)
+
+    async def plan_for(request: Request) -> Plan:
+        body, state = await read_json(request, gateway.limits.max_body_bytes), request.state
+        plan = await gateway.plan(parse_request(body), state.request_id, state.key)
+        pairs = {"-".join(item.route[1:]) for item in plan.items}
+        state.pair = "several" if len(pairs) > 1 else "".join(pairs)
+        state.strategy = type(plan.options.strategy).__name__.lower()
+        state.characters = sum(len(item.text) for item in plan.items)
+        return plan
 
     @app.post(
         "/translate",
@@ -66,11 +77,7 @@ def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
     )
     async def translate(request: Request) -> Response:
         """Translates each text, and gives its scores."""
-        body = await read_json(request, gateway.limits.max_body_bytes)
-        plan = await gateway.plan(parse_request(body))
-        request.state.strategy = type(plan.options.strategy).__name__.lower()
-        if plan.items:
-            request.state.pair = "-".join(plan.items[0].route[1:])
+        plan = await plan_for(request)
         outcome = await while_connected(request, gateway.translate(plan))
         timing = (
             f"queue;dur={outcome.queue_seconds * 1000:.1f},"
@@ -79,11 +86,21 @@ def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
         reply = as_reply(outcome.translations, plan.options.seed)
         return JSONResponse(reply, headers={"Server-Timing": timing})
 
-    @app.get("/models", responses={401: _ERRORS[401]})
+    @app.post(
+        "/translate/stream",
+        response_class=Response,
+        responses={200: {"content": {EventStream.media_type: {}}}, **_ERRORS},
+        openapi_extra=_TRANSLATE_BODY,
+    )
+    async def translate_stream(request: Request) -> Response:
+        """Server-sent events: each `delta` adds `text` to the translation numbered `index`. The
+        last event is `done`, with the reply of /translate, or `error`."""
+        return EventStream(request, gateway, await plan_for(request))
+
+    @app.get("/models", responses={status: _ERRORS[status] for status in (401, 503)})
     async def models() -> ModelsReply:
         """The models, what really runs them, and the limits."""
-        infos = [backend.info for backend in gateway.backends.values()]
-        return ModelsReply(models=infos, limits=gateway.limits)
+        return ModelsReply(models=await gateway.models(), limits=gateway.limits)
 
     @app.get("/healthz")
     async def healthz() -> StatusReply:
@@ -93,11 +110,7 @@ def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
     @app.get("/readyz", responses={503: _ERRORS[503]})
     async def readyz() -> StatusReply:
         """Every model can translate now."""
-        ready = await asyncio.gather(*(backend.ready() for backend in gateway.backends.values()))
-        if waiting := [name for name, up in zip(gateway.backends, ready, strict=True) if not up]:
-            raise ServiceError(
-                f"still loading: {', '.join(waiting)}", ErrorCode.MODEL_UNAVAILABLE, retry_after=2
-            )
+        await gateway.check_ready()
         return StatusReply(status="ready")
 
     @app.get("/metrics", response_class=Response, responses={401: _ERRORS[401]})
@@ -109,6 +122,18 @@ def build_app(gateway: Gateway, api_keys: Sequence[str] = ()) -> FastAPI:
     async def home() -> Response:
         return RedirectResponse("docs")
 
+    keys = Keys(settings.api_keys, settings.metrics_key())
+    app.add_middleware(
+        Envelope, metrics=gateway.metrics, keys=keys, routes=set(app.openapi()["paths"])
+    )
+    if settings.cors_origins:  # outermost, so that a preflight needs no key and errors can be read
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "X-Request-ID"],
+            expose_headers=["Retry-After", "Server-Timing", "X-Request-ID"],
+        )
     return app
 
 

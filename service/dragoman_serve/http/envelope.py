@@ -1,78 +1,80 @@
-"""What happens around every request: its id, its key, its errors and its metrics."""
+"""What happens around every request: its id, its key, its errors, its metrics and its log line."""
 
-import hashlib
-import hmac
 import logging
 import re
 import time
 import uuid
-from collections.abc import Sequence
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dragoman.errors import DragomanError, ErrorCode
-from dragoman_serve.errors import ServiceError, error_response
-from dragoman_serve.metrics import Metrics
+from dragoman.errors import DragomanError
+from dragoman_serve.errors import STATUSES, ServiceError, error_response
+from dragoman_serve.http.keys import Keys
+from dragoman_serve.metrics.service import Metrics
 
 logger = logging.getLogger("dragoman.gateway")
 
-_OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|docs-assets/.*)?")
 _SAFE_ID = re.compile(r"[!-~]([ -~]{0,198}[!-~])?")
-_CLIENT_CLOSED = 499  # counted, never sent
+CLIENT_CLOSED = 499  # counted, never sent
+_ROUTINE = ("/healthz", "/readyz", "/metrics")
+
+
+def for_caller(error: Exception, state: dict[str, Any]) -> DragomanError:
+    """The error as the caller should see it. It is noted for the request's log line."""
+    if not isinstance(error, DragomanError):
+        logger.error("a request failed", exc_info=error, extra={"request_id": state["request_id"]})
+        error = ServiceError(f"the service failed; its log has request {state['request_id']}")
+    state["status"], state["code"] = STATUSES[error.code], error.code
+    return error
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp, *, metrics: Metrics, api_keys: Sequence[str]) -> None:
-        self._app = app
-        self._metrics = metrics
-        # Digests have one length, so comparing them shows nothing of a key's.
-        self._digests = [hashlib.sha256(key.encode()).digest() for key in api_keys]
+    """Routes may add `strategy`, `pair` and `characters` to the state, and override `status`."""
+
+    def __init__(self, app: ASGIApp, *, metrics: Metrics, keys: Keys, routes: set[str]) -> None:
+        self._app, self._metrics, self._keys, self._routes = app, metrics, keys, routes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started, status = time.perf_counter(), _CLIENT_CLOSED
+        started, sent = time.perf_counter(), None
         headers = Headers(scope=scope)
         request_id = headers.get("x-request-id", "")
         if not _SAFE_ID.fullmatch(request_id):
             request_id = uuid.uuid4().hex
-        state = scope.setdefault("state", {})
+        state = scope["state"] = {**scope.get("state", {}), "request_id": request_id}
 
         async def send_with_id(message: Message) -> None:
-            nonlocal status
+            nonlocal sent
             if message["type"] == "http.response.start":
-                status = message["status"]
+                sent = message["status"]
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
             await send(message)
 
         try:
-            if self._digests and not _OPEN_PATHS.fullmatch(scope["path"]):
-                self._check_key(headers.get("authorization", ""))
+            state["key"] = self._keys.check(scope["path"], headers.get("authorization", ""))
             await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
         except Exception as error:
-            if not isinstance(error, DragomanError):
-                logger.exception("request %s failed", request_id)
-                error = ServiceError(f"the service failed; its log has request {request_id}")
-            if status == _CLIENT_CLOSED:
-                await error_response(error)(scope, receive, send_with_id)
+            response = error_response(for_caller(error, state))
+            if sent is None:
+                await response(scope, receive, send_with_id)
         finally:
-            route = getattr(scope.get("route"), "path", "other")
-            labels = (route, state.get("strategy", ""), state.get("pair", ""), status)
-            self._metrics.requests.labels(*labels).inc()
-            self._metrics.request_seconds.labels(route).observe(time.perf_counter() - started)
+            state.setdefault("status", sent or CLIENT_CLOSED)
+            self._record(scope["path"], state, time.perf_counter() - started)
 
-    def _check_key(self, authorization: str) -> None:
-        scheme, _, key = authorization.partition(" ")
-        digest = hashlib.sha256(key.strip().encode("latin-1")).digest()
-        matches = [hmac.compare_digest(digest, known) for known in self._digests]
-        if scheme.lower() != "bearer" or not any(matches):
-            problem = "a wrong one" if authorization else "none"
-            raise ServiceError(
-                f"this service needs an API key; got {problem}. Send 'Authorization: Bearer KEY'",
-                ErrorCode.UNAUTHORIZED,
-            )
+    def _record(self, path: str, state: dict[str, Any], seconds: float) -> None:
+        route, status = path if path in self._routes else "other", state["status"]
+        labels = (route, state.get("strategy", ""), state.get("pair", ""), status)
+        self._metrics.requests.labels(*labels).inc()
+        if status < 400:  # quick refusals would make an overloaded service look fast
+            self._metrics.request_seconds.labels(route).observe(seconds)
+        level = logging.DEBUG if route in _ROUTINE and status < 400 else logging.INFO
+        logged = ("request_id", "status", "code", "key", "strategy", "pair", "characters")
+        fields = {name: state[name] for name in logged if state.get(name) is not None}
+        logger.log(level, "request", extra={"route": route, "seconds": round(seconds, 4), **fields})

@@ -35,7 +35,7 @@ class _Markdown:
 
     def seal(self, copied: str) -> str:
         """A sign that is text only because its partner is missing must not find one."""
-        if re.fullmatch(r"[\W_]+", copied) and not re.search(r"\\.|`.+`", copied):
+        if re.fullmatch(r"[\W_]+", copied) and not re.search(r"\\.", copied):
             return self.escape(copied, opens_line=False)
         return copied
 

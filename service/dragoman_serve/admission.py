@@ -1,0 +1,99 @@
+"""Admits or refuses a request at once, by the queue before it and by its key's allowance."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from dragoman.errors import ErrorCode
+from dragoman.languages import Item
+from dragoman.options import Options
+from dragoman_serve.errors import ServiceError
+from dragoman_serve.replicas import Replicas
+from dragoman_serve.settings import Limits
+
+_TOKENS_A_CHARACTER = 0.3  # target tokens for each source character, in European news
+_SENTENCE_CHARACTERS = 130
+
+
+@dataclass(frozen=True, eq=False)
+class _Work:
+    characters: int
+    rows: float  # hypotheses times steps, as estimated
+    turn: float  # the rows of one of its sentences
+
+
+def _estimate(items: Sequence[Item], options: Options) -> _Work:
+    characters = sum(len(item.text) for item in items)
+    sentences = max(len(items), characters / _SENTENCE_CHARACTERS)
+    tokens = max(characters * _TOKENS_A_CHARACTER / sentences + 3, options.min_tokens)
+    turn = options.width * min(tokens, options.max_tokens or tokens)
+    return _Work(characters, sentences * turn, turn)
+
+
+class Queue:
+    """The requests that one model has been given and has not answered."""
+
+    def __init__(self, model: str, replicas: Replicas, limits: Limits) -> None:
+        self._model, self._replicas, self._limits = model, replicas, limits
+        self._admitted: set[_Work] = set()
+
+    def __len__(self) -> int:
+        return len(self._admitted)
+
+    def expected_wait(self, rows: float = 0) -> float:
+        """Requests take turns, so each of the others delays this one by one sentence at least, and
+        by no more than this one's own size. A document does not keep a sentence out."""
+        ahead = sum(min(other.rows, max(rows, other.turn)) for other in self._admitted)
+        return ahead / self._replicas.rows_per_second
+
+    @contextmanager
+    def admit(self, items: Sequence[Item], options: Options) -> Iterator[None]:
+        work = _estimate(items, options)
+        if self._admitted:
+            self._check(work)
+        self._admitted.add(work)
+        try:
+            yield
+        finally:
+            self._admitted.remove(work)
+
+    def _check(self, work: _Work) -> None:
+        limits, wait = self._limits, self.expected_wait(work.rows)
+        characters = sum(other.characters for other in self._admitted)
+        if wait > limits.max_wait_seconds:
+            problem = f"the expected wait of {wait:.1f} s is over {limits.max_wait_seconds:g} s"
+        elif (
+            len(self) >= limits.max_queued_requests
+            or characters + work.characters > limits.max_queued_characters
+        ):
+            problem = f"its queue is full, with {len(self)} requests and {characters} characters"
+        else:
+            return
+        raise ServiceError(
+            f"{self._model} is overloaded: {problem}. Try again after Retry-After",
+            ErrorCode.OVERLOADED,
+            retry_after=min(60, max(1, wait - limits.max_wait_seconds)),
+        )
+
+
+class Allowances:
+    """A token bucket of one minute's characters for each key. A full one admits any request."""
+
+    def __init__(self, characters_per_minute: int | None) -> None:
+        self._limit = characters_per_minute
+        self._full_at: dict[int | None, float] = {}  # by the key's number
+
+    def spend(self, key: int | None, characters: int) -> None:
+        if self._limit is None:
+            return
+        now, seconds = time.monotonic(), 60 * characters / self._limit
+        owed = max(0, self._full_at.get(key, now) - now)
+        if (wait := min(owed, owed + seconds - 60)) > 0:
+            raise ServiceError(
+                f"a key may send {self._limit} characters a minute, and these {characters} more"
+                " would pass that. Try again after Retry-After",
+                ErrorCode.RATE_LIMITED,
+                retry_after=wait,
+            )
+        self._full_at[key] = now + owed + seconds

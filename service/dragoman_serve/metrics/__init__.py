@@ -1,0 +1,1 @@
+"""Prometheus metrics. No label holds a caller's text or key, and each has few values."""

@@ -1,0 +1,75 @@
+"""What a model's replica measures of itself."""
+
+from collections.abc import Iterator
+
+import psutil
+import torch
+from prometheus_client import CollectorRegistry, Histogram
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from dragoman.translator import Translator
+from dragoman_serve.metrics.process import process_metrics
+
+_STEP_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 5)
+_MEMORY_SECONDS = 5  # of full steps, over which the capacity is averaged
+
+
+class ReplicaMetrics:
+    """The gateway adds the labels that say which replica this is."""
+
+    def __init__(self, translator: Translator) -> None:
+        self._translator, self._scheduler = translator, translator.engine.scheduler
+        self._registry = registry = CollectorRegistry()
+        self._step_seconds = Histogram(
+            "dragoman_step_seconds",
+            "Time of one engine step, with the encoding of newcomers.",
+            buckets=_STEP_SECONDS,
+            registry=registry,
+        )
+        self._rows = Histogram(
+            "dragoman_batch_rows",
+            "Hypotheses in one engine step.",
+            buckets=(1, 2, 4, 8, 16, 32, 64, 96, 128, 256, 512, 1024),
+            registry=registry,
+        )
+        self._process = psutil.Process()
+        self._full_rows = self._full_seconds = 0.0
+        self.sentences = 0
+
+    def count_step(self, rows: int, seconds: float) -> None:
+        self._step_seconds.observe(seconds)
+        self._rows.observe(rows)
+        # Small steps are far less efficient, so they say nothing of what a queue would drain at.
+        if 2 * rows >= self._scheduler.budget.rows or self._scheduler.waiting:
+            kept = max(0.5, 1 - seconds / _MEMORY_SECONDS)
+            self._full_rows = self._full_rows * kept + rows
+            self._full_seconds = self._full_seconds * kept + seconds
+
+    @property
+    def rows_per_second(self) -> float:
+        return self._full_rows / self._full_seconds if self._full_seconds else 0
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._registry.collect()
+        yield from process_metrics(self._process)
+        scheduler, budget = self._scheduler, self._scheduler.budget
+        gauges = [
+            ("queued_sentences", "Sentences that wait for room in the batch.", scheduler.waiting),
+            ("running_sentences", "Sentences in the batch.", len(scheduler.running)),
+            (
+                "cache_use_ratio",
+                "Share of the KV cache reserved.",
+                1 - scheduler.slots.free / budget.slots,
+            ),
+            ("batch_rows_limit", "The most hypotheses in one step.", budget.rows),
+            (
+                "capacity_rows_per_second",
+                "Hypotheses stepped a second when full.",
+                self.rows_per_second,
+            ),
+        ]
+        if self._translator.info.device == "cuda":
+            gauges.append(("gpu_memory_bytes", "GPU memory held.", torch.cuda.memory_reserved()))
+        for name, description, value in gauges:
+            yield GaugeMetricFamily(f"dragoman_{name}", description, value)
+        yield CounterMetricFamily("dragoman_sentences", "Sentences decoded.", self.sentences)
