@@ -5,18 +5,19 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dragoman.errors import DragomanError
 from dragoman.options import Options
 from dragoman.runtime import DEFAULT_MODEL
 from loadtests.benchmark.engines import Setup, Task, converted
-from loadtests.benchmark.measure import Measurement, measure_best
+from loadtests.benchmark.measure import Measurement, compare, tuned
 from loadtests.corpus import quality, read_lines
 
 _ENGINES = ("dragoman:int8", "ctranslate2:int8", "transformers:float32")
 _MORE_ENGINES = ("dragoman:float32", "ctranslate2:float32")
-_WIDTHS = {"greedy": 1, "beam4": 4, "sampling": 0}
+_WIDTHS = {"greedy": 1, "beam4": 4}
 _COLUMNS = "Cell|Engine|Settings|Tokens/s|Sentences/s|Ratio|Peak MB|BLEU|chrF"
 
 
@@ -30,13 +31,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--lines", type=int, default=500, help="batched (default: 500)")
     parser.add_argument("--single-lines", type=int, default=200, help="one at a time (200)")
     parser.add_argument("--engines", nargs="+", choices=_ENGINES + _MORE_ENGINES, default=_ENGINES)
-    parser.add_argument(
-        "--strategies",
-        nargs="+",
-        choices=_WIDTHS,
-        default=["greedy", "beam4"],
-        help="sampling is run for Dragoman alone",
-    )
+    parser.add_argument("--tuning-lines", type=int, help="to tune the peer on (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="of each batched cell (default: 3)")
+    parser.add_argument("--strategies", nargs="+", choices=_WIDTHS, default=list(_WIDTHS))
+    parser.add_argument("--sampling", action="store_true", help="add ours to the greedy cells")
     return parser.parse_args()
 
 
@@ -68,16 +66,17 @@ def main() -> None:
                 folder=folder,
                 source=source,
                 target=target,
-                prefix=checkpoint.prefixes[source, target],
+                prefix=tuple(checkpoint.prefixes[source, target]),
                 end_token=checkpoint.end_token,
                 width=_WIDTHS[strategy],
             )
-            results = [
-                measure_best(setup, task, lines[:count], batched=batched)
-                for setup in setups
-                if task.width or setup.engine == "dragoman"
-            ]
-            rows += [[cell, *_row(result, results, references)] for result in results]
+            sample = lines[:count]
+            tuning = sample[: arguments.tuning_lines]
+            entrants = [tuned(setup, task, tuning, batched=batched) for setup in setups]
+            if strategy == "greedy" and arguments.sampling:
+                entrants += [replace(e, sampling=True) for e in entrants if e.engine == "dragoman"]
+            results = compare(entrants, task, sample, batched=batched, rounds=arguments.rounds)
+            rows += [[cell, *_row(result, results, references[:count])] for result in results]
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{arguments.model} on {cores} cores of {processor[0] if processor else 'this machine'}.")
     print("The ratio is sentences a second over CTranslate2's, in the same precision if it ran.\n")
@@ -85,16 +84,16 @@ def main() -> None:
 
 
 def _row(result: Measurement, cell: Sequence[Measurement], references: Sequence[str]) -> list[str]:
-    setup, texts = result.setup, [text for text, _ in result.outputs]
+    setup, texts = result.setup, [text for text, _ in result.outputs[: len(references)]]
     peers = [each for each in cell if each.setup.engine == "ctranslate2"]
     peers.sort(key=lambda peer: peer.setup.precision != setup.precision)
-    scores = quality(texts, references[: len(texts)]) if references else None
+    scores = quality(texts, references) if references else None
     return [
         f"{setup.engine} {setup.precision}",
         str(setup),
         f"{result.tokens_per_second:.0f}",
         f"{result.sentences_per_second:.1f}",
-        f"{peers[0].seconds / result.seconds:.2f}" if peers else "",
+        f"{result.sentences_per_second / peers[0].sentences_per_second:.2f}" if peers else "",
         f"{result.peak_megabytes:.0f}",
         *((f"{score:.2f}" for score in scores) if scores else ("", "")),
     ]

@@ -24,9 +24,9 @@ class Task:
     folder: str
     source: str
     target: str
-    prefix: list[int]
+    prefix: tuple[int, ...]
     end_token: int
-    width: int  # 0 is sampling
+    width: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +39,11 @@ class Setup:
     workers: int = 1
     batch: int = 32
     mkl: bool = False  # CTranslate2's other matrix library, which it prefers only on Intel
+    sampling: bool = False  # in place of the task's search
 
     def __str__(self) -> str:
         if self.engine == "dragoman":
-            return f"{self.threads} threads"
+            return f"{self.threads} threads" + ", sampling" * self.sampling
         library = ", MKL" if self.mkl else ""
         return f"{self.workers}x{self.threads} threads, batch {self.batch}{library}"
 
@@ -58,7 +59,7 @@ def _dragoman(setup: Setup, task: Task) -> Translate:
     translator = Translator.load(task.folder, device="cpu", **settings)
     if translator.info.precision != setup.precision:
         raise SystemExit(f"{setup.precision} cannot run: {translator.info.kernels_reason}")
-    strategy = Beam(task.width) if task.width else Sampling(seed=1)
+    strategy = Sampling(seed=1) if setup.sampling else Beam(task.width)
 
     def translate(lines: Sequence[str]) -> list[Output]:
         results = translator.translate(

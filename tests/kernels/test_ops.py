@@ -188,7 +188,7 @@ def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, wid
         banned={0: logits[0].topk(vocabulary // 3).indices.tolist()},
         draws={row: draw for row, (_, draw) in enumerate(rows) if draw},
     )
-    tokens, log_probs = layer.select(x, selection)
+    tokens, log_probs = map(torch.clone, layer.select(x, selection))
     expected_tokens, expected = twin.select(logits, selection)
     for row, count in enumerate(selection.counts):
         torch.testing.assert_close(log_probs[row, :count], expected[row, :count], atol=0.01, rtol=0)

@@ -21,6 +21,7 @@ class Runner:
         self._rows = np.zeros((6, budget.rows), np.int32)  # `_decode`'s, but for the paths
         # paths[row, t] is the slot of the row's t-th input, so reordering beams moves integers.
         self._paths = np.zeros((budget.rows, model.config.max_length), np.int32)
+        self._row_cells, self._path_cells = self._rows.data, self._paths.data
         self._first_rows: dict[Sentence, int] = {}  # where each sentence was in the last step
         record = model.kernels.record
         self._run_encoder = record(self._encode, *torch.from_numpy(self._sources))
@@ -80,11 +81,14 @@ class Runner:
         self._first_rows = first_rows
 
         rows = len(parents)
-        self._rows[:, :rows] = np.array(fields, np.int32).reshape(rows, -1).T
-        positions, slots = self._rows[1, :rows], self._rows[3, :rows]
-        longest = max(fields[1::6])
-        self._paths[:rows, :longest] = self._paths[parents, :longest]
-        self._paths[np.arange(rows), positions] = slots
+        if parents != list(range(rows)):
+            longest = max(fields[1::6])
+            self._paths[:rows, :longest] = self._paths[parents, :longest]
+        row_cells, path_cells = self._row_cells, self._path_cells
+        for row in range(rows):  # for a few rows, far cheaper than waking numpy's code
+            for column in range(6):
+                row_cells[column, row] = fields[6 * row + column]
+            path_cells[row, fields[6 * row + 1]] = fields[6 * row + 3]
         states, alignment = self._run_decoder(rows)
         weights = None
         for sentence, first in first_rows.items():

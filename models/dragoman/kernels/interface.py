@@ -58,6 +58,11 @@ class Selection:
     def count(self) -> int:
         return max(self.counts)
 
+    def is_plainly(self, other: "Selection") -> bool:
+        """Whether both ask the same, with no ban and no draw."""
+        special = self.banned or self.draws or other.banned or other.draws
+        return not special and self.suppressed is other.suppressed and self.counts == other.counts
+
     def of_rows(self, rows: Sequence[int]) -> "Selection":
         return Selection(
             [self.counts[row] for row in rows],
@@ -74,7 +79,10 @@ class OutputLayer(Protocol):
         """[rows, vocabulary], up to a constant in each row."""
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        """`select(logits(x), selection)`, though the logits need not all be computed."""
+        """`select(logits(x), selection)`, though the logits need not all be computed.
+
+        The results hold until the next call.
+        """
 
 
 class Kernels(Protocol):

@@ -84,7 +84,7 @@ class Variant(Structure):
 
     _fields_ = (
         ("name", c_char_p),
-        *_fields(pointers="", integers="panel levels run_inputs screens"),
+        *_fields(pointers="", integers="panel levels run_inputs screen_panel"),
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -20,7 +21,7 @@ from dragoman.kernels.interface import (
     Selection,
 )
 from dragoman.kernels.output import Screen, SelectCall, Selector
-from dragoman.kernels.program import Program, allocate
+from dragoman.kernels.program import Program, allocate, steps_of
 from dragoman.kernels.quantize import ROTATION, Grid, Int8Weight, quantize_weight, two_bit_codes
 
 _ARENA_BYTES = 32 << 20
@@ -52,7 +53,7 @@ class NativeKernels:
         self.grid = Grid(variant.levels, variant.run_inputs)
         self.variant = variant
         self._int8 = int8
-        self._screens = screening and variant.screens
+        self._screens = screening
         self._recording: Program | None = None
         self._arena = torch.empty(0, dtype=torch.uint8)
 
@@ -88,8 +89,9 @@ class NativeKernels:
         quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
         if self._screens and weight.shape[1] <= _WIDEST_SCREEN:
             codes, scales = two_bit_codes(quantized)
-            spare = -len(codes) % 64
-            codes = F.pad(codes, (0, 0, 0, spare)).unflatten(0, (-1, 2, 2, 16))
+            panel = self.variant.screen_panel
+            spare = -len(codes) % panel
+            codes = F.pad(codes, (0, 0, 0, spare)).unflatten(0, (-1, 2, 2, panel // 4))
             codes = self._keep(codes.permute(0, 4, 1, 3, 2))
             screen = Screen(codes, F.pad(scales, (0, spare)), self._keep(quantized.values))
         return _Output(self, self._panels(quantized, weight), norm, screen)
@@ -205,7 +207,7 @@ class NativeKernels:
         _dense(logits, torch.float32)
         call = SelectCall(rows, vocabulary, selection)
         call.op.logits = logits.data_ptr()
-        Program(self.variant).run_now([call.op], rows, self.threads)
+        Program(self.variant).run_now(steps_of([call.op]), rows, self.threads)
         return call.tokens, call.log_probs
 
     def record(self, function: Callable[..., Outputs], *inputs: Tensor) -> Callable[[int], Outputs]:
@@ -216,11 +218,16 @@ class NativeKernels:
             self._recording = None
         capacity = min(map(len, inputs))
 
-        def replay(rows: int) -> Outputs:
+        @cache  # a step evicts torch's code from the caches, so even a slice is slow
+        def first(rows: int) -> Outputs:
             if rows > capacity:
                 raise ValueError(f"recorded for {capacity} rows, called with {rows}")
-            program.run(rows, self.threads)
             return tuple(output[:rows] for output in outputs)
+
+        def replay(rows: int) -> Outputs:
+            written = first(rows)
+            program.run(rows, self.threads)
+            return written
 
         return replay
 
@@ -244,8 +251,7 @@ class _Output:
         return self._kernels.linear(x, self._weight, norm=self._norm)
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        rows, inputs = len(x), self._weight.inputs
-        _row_stride(x, torch.float32, inputs)
+        rows, inputs = len(selection.counts), self._weight.inputs
         if self._selector is None or self._selector.capacity < rows:
             capacity, program = max(2 * rows, 128), Program(self._kernels.variant)
             linear, _ = _add_linear(

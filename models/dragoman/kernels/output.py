@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dragoman.kernels import library
 from dragoman.kernels.interface import Selection
-from dragoman.kernels.program import Program
+from dragoman.kernels.program import Program, steps_of
 
 _BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
 
@@ -32,6 +32,8 @@ class Selector:
     ) -> None:
         self.capacity = capacity
         self._program, self._linear = program, linear
+        self._x: Tensor | None = None
+        self._selection = Selection()
         self._screen: library.ScreenOp | None = None
         if screen is not None:
             self._buffers = {  # not the program's, which would lend the linear op's own again
@@ -44,20 +46,30 @@ class Selector:
             self._screen = library.ScreenOp(linear=ctypes.addressof(linear), **addresses)
 
     def __call__(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
-        rows = len(x)
+        rows = len(selection.counts)
         if self._screen is not None and 0 < len(selection.draws) < rows:
             return self._apart(x, selection, threads)
-        self._linear.x, self._linear.x_stride = x.data_ptr(), x.stride(0)
-        select = SelectCall(rows, self._linear.outputs, selection)
+        if x is not self._x or not self._selection.is_plainly(selection):
+            self._prepare(x, selection)
+        self._program.run_now(self._steps, rows, threads)
+        return self._select.tokens, self._select.log_probs
+
+    def _prepare(self, x: Tensor, selection: Selection) -> None:
+        """Most steps ask just what the last one did, and need none of this."""
+        rows, linear = len(selection.counts), self._linear
+        if x.dtype != torch.float32 or x.shape != (rows, linear.inputs) or not x.is_contiguous():
+            raise ValueError(f"expected dense float32 {rows, linear.inputs}, got {x.shape}")
+        self._x, self._selection = x, selection
+        linear.x, linear.x_stride = x.data_ptr(), linear.inputs
+        self._select = select = SelectCall(rows, linear.outputs, selection)
         if self._screen is None or selection.draws:  # a sample needs every token's own logit
-            select.op.logits = self._linear.out
-            self._program.run_now([self._linear, select.op], rows, threads)
+            select.op.logits = linear.out
+            self._steps = steps_of([linear, select.op])
         else:
-            counts = np.array(selection.counts, np.int32)
+            self._counts = np.array(selection.counts, np.int32)
             self._screen.select = ctypes.addressof(select.op)
-            self._screen.counts = counts.ctypes.data
-            self._program.run_now([self._screen], rows, threads)
-        return select.tokens, select.log_probs
+            self._screen.counts = self._counts.ctypes.data
+            self._steps = steps_of([self._screen])
 
     def _apart(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
         """The sampled rows and the others, each by their own method."""

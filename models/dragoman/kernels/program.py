@@ -36,7 +36,7 @@ class Program:
         self._variant = ctypes.pointer(variant)
         self._run = open_library().dragoman_run
         self._ops: list[Op] = []
-        self._steps = _steps([])
+        self._steps = steps_of([])
         self._kept: list[object] = []  # whatever the ops point at
         self._owned: set[int] = set()  # addresses of this program's buffers
         self._free: defaultdict[int, list[Bytes]] = defaultdict(list)  # by size
@@ -65,16 +65,16 @@ class Program:
             if argument.untyped_storage().data_ptr() not in self._owned:
                 self._kept.append(argument)
         self._ops.append(op_type(**values))
-        self._steps = _steps(self._ops)
+        self._steps = steps_of(self._ops)
         return self._ops[-1]
 
     def run(self, rows: int, threads: int) -> None:
         self._run(self._variant, self._steps, len(self._ops), rows, threads)
 
-    def run_now(self, ops: Sequence[Op], rows: int, threads: int) -> None:
-        """Runs these ops in place of the recorded ones."""
-        self._run(self._variant, _steps(ops), len(ops), rows, threads)
+    def run_now(self, steps: ctypes.Array[Step], rows: int, threads: int) -> None:
+        """Runs these steps in place of the recorded ones."""
+        self._run(self._variant, steps, len(steps), rows, threads)
 
 
-def _steps(ops: Sequence[Op]) -> ctypes.Array[Step]:
+def steps_of(ops: Sequence[Op]) -> ctypes.Array[Step]:
     return (Step * len(ops))(*(Step(op.kind, ctypes.addressof(op)) for op in ops))

@@ -1,6 +1,6 @@
 """Models read capitals and Title Case badly, so they are given each word in its usual case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -30,30 +30,33 @@ class Casing:
 
         return min((word, word.capitalize(), word.lower()), key=rarity)
 
-    def recase(self, words: Sequence[str]) -> Recased:
+    def recase(self, words: Sequence[str], openers: Collection[int]) -> Recased:
+        """`openers` are the words that may start a sentence."""
         cased = [word for word in words if word.lower() != word.upper()]
         capitals = sum(map(len, cased)) > 1 and all(word.isupper() for word in cased)
-        if capitals or self._is_title(cased):
+        inner = [w for i, w in enumerate(words) if i not in openers and w.lower() != w.upper()]
+        if capitals or (len(cased) >= _SHORTEST_TITLE and self._is_title(inner)):
             usual = [
                 self._usual(word) if word.isupper() == capitals and word != word.lower() else word
                 for word in words
             ]
-            if cased[0] == words[0]:
-                usual[0] = usual[0][:1].upper() + usual[0][1:]
+            for index in openers:
+                if words[index][0].isupper():
+                    usual[index] = usual[index][:1].upper() + usual[index][1:]
             return Recased(usual, capitals, [])
         usual, shouted = list(words), []
         for index, word in enumerate(words):
             if len(word) >= _SHORTEST_SHOUT and word.isupper() and self._is_common(word):
-                usual[index] = word.lower() if index else word.capitalize()
+                usual[index] = word.capitalize() if index in openers else word.lower()
                 shouted.append(index)
         return Recased(usual, False, shouted)
 
     def _is_title(self, words: Sequence[str]) -> bool:
-        if len(words) < _SHORTEST_TITLE or any(len(w) > 3 and w.islower() for w in words):
+        if any(len(word) > 3 and word.islower() for word in words):
             return False
-        capitalised = [word for word in words[1:] if word[0].isupper() and not word.isupper()]
+        capitalised = [word for word in words if word[0].isupper() and not word.isupper()]
         common = sum(self._usual(word).islower() for word in capitalised)
-        return 2 * len(capitalised) >= len(words) - 1 and 2 * common > len(capitalised)
+        return 2 * len(capitalised) >= len(words) and 2 * common > len(capitalised)
 
     def _is_common(self, word: str) -> bool:
         return self._usual(word).islower() and len(self._tokenizer.encode(word.lower())) == 1

@@ -212,7 +212,12 @@ class _Writer:
     def segment(self, start: int, end: int) -> Segment:
         parts = self._parts
         places = [i for i, part in enumerate(parts) if isinstance(part, str) and part[0].isalnum()]
-        recased = self._toolkit.casing.recase([str(parts[place]) for place in places])
+        openers = {
+            index
+            for index, place in enumerate(places)
+            if not index or (place > 1 and parts[place - 2] in (".", "!", "?"))
+        }
+        recased = self._toolkit.casing.recase([str(parts[place]) for place in places], openers)
         for place, word in zip(places, recased.words, strict=True):
             parts[place] = self._toolkit.alphabet.spell(word) or parts[place]
         shouted = {places[index] for index in recased.shouted}

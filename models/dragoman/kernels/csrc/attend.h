@@ -3,7 +3,8 @@
 #define VALUE_VECTORS 4
 
 /* `half` and `head_size` are constants where this is inlined, for the common shapes. */
-INLINE void attend_row(const AttendOp *op, int64_t row, const int half, const int64_t head_size) {
+INLINE void attend_row(const AttendOp *op, int64_t row, int64_t first_head, int64_t end_head, const int half,
+                       const int64_t head_size) {
     int64_t heads = op->heads, inner = heads * head_size, length = op->lengths[row];
     int64_t padded = groups_of(LANES, length) * LANES, element = half ? 2 : 4;
     const float *query = op->queries + row * op->query_stride;
@@ -16,7 +17,7 @@ INLINE void attend_row(const AttendOp *op, int64_t row, const int half, const in
 
     float scores[heads][padded] __attribute__((aligned(64)));
     for (int64_t t = 0; t < length; t += KEY_BLOCK)
-        for (int64_t head = 0; head < heads; head++) {
+        for (int64_t head = first_head; head < end_head; head++) {
             vec dots[KEY_BLOCK];
             UNROLL for (int k = 0; k < KEY_BLOCK; k++) dots[k] = splat(0);
             UNROLL for (int64_t i = 0; i < head_size; i += LANES) {
@@ -34,7 +35,7 @@ INLINE void attend_row(const AttendOp *op, int64_t row, const int half, const in
         }
 
     float shares[heads]; /* what turns each head's exponentials into probabilities */
-    for (int64_t head = 0; head < heads; head++) {
+    for (int64_t head = first_head; head < end_head; head++) {
         float *weights = scores[head];
         if (op->bias) {
             const float *bias = op->bias + head * op->bias_width + op->bias_width / 2 - op->positions[row];
@@ -50,7 +51,7 @@ INLINE void attend_row(const AttendOp *op, int64_t row, const int half, const in
         shares[head] = 1 / sum_of(total);
     }
 
-    for (int64_t head = 0; head < heads; head++)
+    for (int64_t head = first_head; head < end_head; head++)
         for (int64_t i = 0; i < head_size; i += VALUE_VECTORS * LANES) {
             int64_t at = head * head_size + i;
             vec sums[VALUE_VECTORS];
@@ -76,11 +77,24 @@ INLINE void attend_row(const AttendOp *op, int64_t row, const int half, const in
     }
 }
 
-KERNEL void attend_task(const void *context, int row) {
-    const AttendOp *op = context;
-    if (op->head_size != 64) attend_row(op, row, op->half, op->head_size);
-    else if (op->half) attend_row(op, row, 1, 64);
-    else attend_row(op, row, 0, 64);
+typedef struct {
+    const AttendOp *op;
+    int rows, parts; /* the heads are split into parts */
+} AttendJob;
+
+KERNEL void attend_task(const void *context, int index) {
+    const AttendJob *job = context;
+    const AttendOp *op = job->op;
+    int64_t row = index % job->rows, part = index / job->rows;
+    int64_t first = part * op->heads / job->parts, end = (part + 1) * op->heads / job->parts;
+    if (op->head_size != 64) attend_row(op, row, first, end, op->half, op->head_size);
+    else if (op->half) attend_row(op, row, first, end, 1, 64);
+    else attend_row(op, row, first, end, 0, 64);
 }
 
-KERNEL void run_attend(const void *op, int rows, int threads) { pool_for(threads, rows, attend_task, op); }
+/* Few rows are one sentence's, with the same keys. Split by heads, each key is read by one core. */
+KERNEL void run_attend(const void *arguments, int rows, int threads) {
+    const AttendOp *op = arguments;
+    AttendJob job = {op, rows, op->head_mix || rows > 4 * threads ? 1 : least(threads, op->heads)};
+    pool_for(threads, rows * job.parts, attend_task, &job);
+}

@@ -8,7 +8,6 @@
  * activations have 7 bits, and quantize.py scales the weights so that no 16-bit sum can overflow. */
 #define LEVELS 127
 #define NARROW_SUMS 1
-#define SCREENS 1
 
 INLINE ivec dot4(ivec sums, ivec activations, ivec weights) {
     __m256i pairs = _mm256_maddubs_epi16((__m256i)activations, (__m256i)weights);

@@ -82,14 +82,14 @@ typedef struct {
     const LinearOp *linear; /* all but its `weights` and `out` are used */
     const SelectOp *select; /* all but its `logits` and `draws` */
     const int32_t *counts;  /* [rows]: how many of select->count tokens each row needs */
-    /* [panels of 64 tokens][padded_inputs / 4][2][16][2] bytes, each of four 2-bit weights with the
-     * first input lowest. Token 32a + 16c + b of a panel is at [a][b][c]. */
+    /* [panels of 4n tokens][padded_inputs / 4][2][n][2] bytes, each of four 2-bit weights with the
+     * first input lowest. Token 2na + nc + b of a panel is at [a][b][c]. */
     const uint8_t *codes;
-    const float *code_scales; /* [panels * 64] */
+    const float *code_scales; /* [panels * 4n] */
     const int8_t *by_token;   /* [vocabulary, padded_inputs]: the linear op's weights */
     uint8_t *tables;          /* scratch [rows, padded_inputs / 2, 16] */
     float *table_ranges;      /* scratch [rows, 2]: a table's step, and the estimates' deviation */
-    int16_t *estimates;       /* scratch [rows, panels * 64] */
+    int16_t *estimates;       /* scratch [rows, panels * 4n] */
 } ScreenOp;
 
 enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_KINDS };
@@ -105,7 +105,7 @@ typedef struct {
     int64_t panel;  /* outputs in one panel of packed weights */
     int64_t levels; /* the largest quantised activation */
     int64_t run_inputs; /* inputs whose products are summed in 16 bits, or 0 if none are */
-    int64_t screens;    /* whether it has OP_SCREEN */
+    int64_t screen_panel; /* tokens in one panel of ScreenOp's codes */
     void (*run[OP_KINDS])(const void *op, int rows, int threads);
 } Variant;
 

@@ -1,17 +1,22 @@
-/* The output layer and `select` in one, for AVX2, where exact logits for all tokens cost too much.
+/* The output layer and `select` in one. Exact logits for all tokens would be half of a step's
+ * memory traffic.
  *
  * Every logit is first estimated from 2-bit weights, by table look-ups: one shuffle multiplies two
- * inputs for 32 tokens. The estimate's error is close to normal, with a known deviation. A token
+ * inputs for a vector of tokens. The estimate's error is close to normal, with a known deviation. A token
  * gets its exact int8 logit if it could matter when that error is DOUBT deviations; the rest only
  * add their estimates to the softmax's total, of which they may hold TAIL_SHARE at most.
  */
-#define SCREEN_TOKENS 64 /* in one panel of codes */
-#define SCREEN_PANELS 16 /* in one task */
+#define SCREEN_TOKENS (8 * LANES) /* in one panel of codes: two vectors of bytes */
+#define SCREEN_PANELS (1024 / SCREEN_TOKENS) /* in one task */
+#define SCREEN_ROWS (LANES / 2) /* in one tile, whose sums take half the registers */
 #define SCREEN_RUN 16    /* look-ups that are summed in 8 bits */
 #define DOUBT 4.5f
 #define TAIL_SHARE 0.008f
 #define SURE_DEPTH 5.5f  /* a token this far under the best moves the total by 0.4% at most */
 #define CODE_ERROR 0.322f /* of a 2-bit weight, in units of its token's scale */
+
+typedef uint8_t bytes __attribute__((vector_size(sizeof(vec))));
+typedef uint16_t words __attribute__((vector_size(sizeof(vec))));
 
 typedef struct {
     const ScreenOp *op;
@@ -39,16 +44,15 @@ KERNEL void tables_task(const void *context, int row) {
         squares += sum_of(square);
     }
     float step = widest / (127 - SCREEN_RUN / 2); /* so no run's sum leaves a byte, after rounding */
-    const vec first = {-far, -near, near, far, -far, -near, near, far};
-    const vec second[2] = {{-far, -far, -far, -far, -near, -near, -near, -near}, {near, near, near, near, far, far, far, far}};
+    const __m256 first = {-far, -near, near, far, -far, -near, near, far};
+    const __m256 second[2] = {{-far, -far, -far, -far, -near, -near, -near, -near}, {near, near, near, near, far, far, far, far}};
     for (int64_t i = 0; i < width; i += 2) {
         __m256i halves[2];
-        UNROLL for (int h = 0; h < 2; h++)
-            halves[h] = _mm256_cvtps_epi32((splat(x[i]) * first + splat(x[i + 1]) * second[h]) * splat(1 / step));
-        __m256i words = _mm256_permute4x64_epi64(_mm256_packs_epi32(halves[0], halves[1]), 0xD8);
-        __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
-        if (i % (2 * SCREEN_RUN) == 0) bytes = _mm_add_epi8(bytes, _mm_set1_epi8(-128)); /* makes the sum unsigned */
-        _mm_storeu_si128((void *)(op->tables + (row * width + i) * 8), bytes);
+        UNROLL for (int h = 0; h < 2; h++) halves[h] = _mm256_cvtps_epi32((x[i] * first + x[i + 1] * second[h]) * (1 / step));
+        __m256i wide = _mm256_permute4x64_epi64(_mm256_packs_epi32(halves[0], halves[1]), 0xD8);
+        __m128i table = _mm_packs_epi16(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
+        if (i % (2 * SCREEN_RUN) == 0) table = _mm_add_epi8(table, _mm_set1_epi8(-128)); /* makes the sum unsigned */
+        _mm_storeu_si128((void *)(op->tables + (row * width + i) * 8), table);
     }
     op->table_ranges[2 * row] = step;
     op->table_ranges[2 * row + 1] = sqrtf(CODE_ERROR * CODE_ERROR * squares + step * step * width / 24);
@@ -58,57 +62,59 @@ INLINE void estimate_tile(const ScreenOp *op, int64_t row, const int height, int
     int64_t width = op->linear->padded_inputs, table_bytes = 8 * width;
     const uint8_t *codes = op->codes + panel * SCREEN_TOKENS * width / 4, *tables = op->tables + row * table_bytes;
     /* A 16-bit lane holds two tokens' bytes. `both` sums whole lanes and `odd` their high bytes. */
-    __m256i both[TILE_ROWS][2], odd[TILE_ROWS][2];
+    words both[SCREEN_ROWS][2], odd[SCREEN_ROWS][2];
     UNROLL for (int r = 0; r < height; r++)
-        UNROLL for (int v = 0; v < 2; v++) both[r][v] = odd[r][v] = _mm256_setzero_si256();
-    __m256i nibble = _mm256_set1_epi8(15);
+        UNROLL for (int v = 0; v < 2; v++) both[r][v] = odd[r][v] = (words){0};
+    words nibbles = (words)splat_int(0x0F0F0F0F);
     for (const uint8_t *end = tables + table_bytes; tables < end;) {
-        __m256i run[TILE_ROWS][2];
+        bytes run[SCREEN_ROWS][2];
         UNROLL for (int i = 0; i < SCREEN_RUN; i++, tables += 16) {
-            __asm__("" : "+r"(tables), "+r"(codes), "+m"(nibble)); /* as in int8_products */
-            __m256i index[2];
+            __asm__("" : "+r"(tables), "+r"(codes), "+m"(nibbles)); /* as in int8_products */
+            words index[2];
             UNROLL for (int v = 0; v < 2; v++) {
-                index[v] = (__m256i)load_int(codes + 32 * v);
-                index[v] = (i % 2 ? _mm256_srli_epi16(index[v], 4) : index[v]) & nibble;
+                index[v] = (words)load_int(codes + sizeof(bytes) * v);
+                index[v] = (i % 2 ? index[v] >> 4 : index[v]) & nibbles;
             }
-            if (i % 2) __builtin_prefetch((const void *)((uintptr_t)codes + 2048)), codes += SCREEN_TOKENS;
+            for (int at = 0; i % 2 && at < SCREEN_TOKENS; at += CACHE_LINE)
+                __builtin_prefetch((const void *)((uintptr_t)codes + 2048 + at));
+            if (i % 2) codes += SCREEN_TOKENS;
             UNROLL for (int r = 0; r < height; r++) {
-                __m256i table = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(tables + r * table_bytes)));
+                ivec table = splat_table(tables + r * table_bytes);
                 UNROLL for (int v = 0; v < 2; v++) {
-                    __m256i products = _mm256_shuffle_epi8(table, index[v]);
-                    run[r][v] = i ? _mm256_add_epi8(run[r][v], products) : products;
-                    __asm__("" : "+x"(run[r][v]));
+                    bytes products = (bytes)look_up(table, (ivec)index[v]);
+                    run[r][v] = i ? run[r][v] + products : products;
+                    __asm__("" : "+v"(run[r][v]));
                 }
             }
         }
         UNROLL for (int r = 0; r < height; r++)
             UNROLL for (int v = 0; v < 2; v++) {
-                both[r][v] = _mm256_add_epi16(both[r][v], run[r][v]);
-                odd[r][v] = _mm256_add_epi16(odd[r][v], _mm256_srli_epi16(run[r][v], 8));
+                both[r][v] += (words)run[r][v];
+                odd[r][v] += (words)run[r][v] >> 8;
             }
         __asm__("" : "+m"(both), "+m"(odd));
     }
-    __m256i offset = _mm256_set1_epi16((int16_t)(128 * width / (2 * SCREEN_RUN)));
+    uint16_t offset = 128 * width / (2 * SCREEN_RUN);
     UNROLL for (int r = 0; r < height; r++)
         UNROLL for (int v = 0; v < 2; v++) {
-            __m256i *out = (__m256i *)(op->estimates + ((row + r) * panels + panel) * SCREEN_TOKENS) + 2 * v;
-            __m256i even = _mm256_sub_epi16(both[r][v], _mm256_slli_epi16(odd[r][v], 8));
-            _mm256_storeu_si256(out, _mm256_sub_epi16(even, offset));
-            _mm256_storeu_si256(out + 1, _mm256_sub_epi16(odd[r][v], offset));
+            words sums[2] = {both[r][v] - (odd[r][v] << 8) - offset, odd[r][v] - offset};
+            memcpy(op->estimates + ((row + r) * panels + panel) * SCREEN_TOKENS + v * sizeof(bytes), sums, sizeof sums);
         }
 }
 
 #define DEFINE_ESTIMATE(HEIGHT)                                                                       \
     KERNEL void estimate_##HEIGHT(const ScreenOp *op, int64_t row, int64_t panel, int64_t panels) {   \
-        estimate_tile(op, row, HEIGHT, panel, panels);                                                \
+        estimate_tile(op, row, HEIGHT <= SCREEN_ROWS ? HEIGHT : 1, panel, panels);                    \
     }
 DEFINE_ESTIMATE(1) DEFINE_ESTIMATE(2) DEFINE_ESTIMATE(3) DEFINE_ESTIMATE(4)
-static void (*const ESTIMATES[])(const ScreenOp *, int64_t, int64_t, int64_t) = {estimate_1, estimate_2, estimate_3, estimate_4};
+DEFINE_ESTIMATE(5) DEFINE_ESTIMATE(6) DEFINE_ESTIMATE(7) DEFINE_ESTIMATE(8)
+static void (*const ESTIMATES[])(const ScreenOp *, int64_t, int64_t, int64_t) = {
+    estimate_1, estimate_2, estimate_3, estimate_4, estimate_5, estimate_6, estimate_7, estimate_8};
 
 KERNEL void estimate_task(const void *context, int index) {
     const ScreenJob *job = context;
     int64_t first = index * SCREEN_PANELS, end = least(job->panels, first + SCREEN_PANELS);
-    for (int64_t row = 0, tiles = groups_of(4, job->rows); tiles; tiles--) {
+    for (int64_t row = 0, tiles = groups_of(SCREEN_ROWS, job->rows); tiles; tiles--) {
         int64_t height = groups_of(tiles, job->rows - row);
         for (int64_t panel = first; panel < end; panel++) ESTIMATES[height - 1](job->op, row, panel, job->panels);
         row += height;
@@ -132,9 +138,9 @@ KERNEL void score_above(Screened *s, float cut, float doubt) {
     Candidate *exact = s->exact;
     int64_t width = linear->padded_inputs, first = s->scored, end = first;
     vec margin = splat(doubt * s->op->table_ranges[2 * s->row + 1]);
-    for (int64_t i = 0, size = s->size; i < size; i += SCREEN_TOKENS) {
+    for (int64_t i = 0, size = s->size; i < size; i += 64) {
         uint64_t lanes = 0;
-        UNROLL for (int at = 0; at < SCREEN_TOKENS; at += LANES)
+        UNROLL for (int at = 0; at < 64; at += LANES)
             lanes |= (uint64_t)above(multiply_add(load(code_scales + i + at), margin, load(estimates + i + at)), splat(cut)) << at;
         for (; lanes; lanes &= lanes - 1) exact[end++].token = i + __builtin_ctzll(lanes);
     }
@@ -145,12 +151,12 @@ KERNEL void score_above(Screened *s, float cut, float doubt) {
         for (int64_t i = 0; i < width; i += CACHE_LINE) {
             const int8_t *weights = s->op->by_token + token * width + i;
             __builtin_prefetch(s->op->by_token + later * width + i);
-            UNROLL for (int at = 0; at < CACHE_LINE; at += 32) sums += widen(dot4(splat_int(0), load_int(x + i + at), load_int(weights + at)));
+            UNROLL for (int at = 0; at < CACHE_LINE; at += sizeof(bytes)) {
+                ivec products = dot4(splat_int(0), load_int(x + i + at), load_int(weights + at));
+                sums += NARROW_SUMS ? widen(products) : products;
+            }
         }
-        __m128i four = _mm_add_epi32(_mm256_castsi256_si128((__m256i)sums), _mm256_extracti128_si256((__m256i)sums, 1));
-        four = _mm_add_epi32(four, _mm_srli_si128(four, 8));
-        int32_t total = _mm_cvtsi128_si32(four) + _mm_extract_epi32(four, 1);
-        exact[n].logit = fmaf(total, range[0] * linear->scales[token], range[1] * linear->sums[token]);
+        exact[n].logit = fmaf(sum_of_ints(sums), range[0] * linear->scales[token], range[1] * linear->sums[token]);
         if (exact[n].logit > s->best) s->best = exact[n].logit;
         estimates[token] = -INFINITY;
     }
@@ -164,7 +170,7 @@ INLINE float tail_mass(const Screened *s) {
     for (int64_t i = 0; i < s->size; i += 4 * LANES)
         UNROLL for (int v = 0; v < 4; v++) {
             vec bits = larger(multiply_add(load(s->estimates + i + v * LANES), splat(per_unit), shift), splat(1 << 28));
-            sums[v] += _mm256_castsi256_ps(_mm256_cvtps_epi32(bits));
+            sums[v] += (vec)to_int(bits);
         }
     return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
@@ -177,10 +183,8 @@ KERNEL void screen_task(const void *context, int row) {
     float estimates[size] __attribute__((aligned(64)));
     Candidate exact[size];
     vec step = splat(op->table_ranges[2 * row]);
-    for (int64_t i = 0; i < size; i += LANES) {
-        __m256i whole = _mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)(op->estimates + row * size + i)));
-        store(estimates + i, to_float((ivec)whole) * step * load(op->code_scales + i));
-    }
+    for (int64_t i = 0; i < size; i += LANES)
+        store(estimates + i, to_float(load_shorts(op->estimates + row * size + i)) * step * load(op->code_scales + i));
     for (int64_t i = vocabulary; i < size; i++) estimates[i] = -INFINITY;
     Screened s = {op, row, size, 0, estimates, exact, -INFINITY};
     score_above(&s, max_in(estimates, size) - 2, 0);

@@ -2,8 +2,8 @@
  * other inputs are read, and nothing is quantised. */
 #define SPARSE_INPUTS 4 /* added to the outputs in one pass */
 
-INLINE void sparse_row(const SparseOp *op, int64_t row, const int half) {
-    int64_t inputs = op->inputs, outputs = op->outputs, count = 0, element = half ? 2 : 4;
+INLINE void sparse_row(const SparseOp *op, int64_t row, int64_t column, int64_t outputs, const int half) {
+    int64_t inputs = op->inputs, count = 0, element = half ? 2 : 4, start = row * op->outputs + column;
     const float *x = op->x + row * op->x_stride;
     const char *weights[inputs + 3 * SPARSE_INPUTS];
     float values[inputs + 3 * SPARSE_INPUTS];
@@ -11,7 +11,7 @@ INLINE void sparse_row(const SparseOp *op, int64_t row, const int half) {
         vec some = load_some(x + i, inputs - i, 0);
         for (unsigned lanes = above(some * some, splat(0)); lanes; lanes &= lanes - 1) {
             int64_t input = i + __builtin_ctz(lanes);
-            weights[count] = (const char *)op->weights + input * outputs * element;
+            weights[count] = (const char *)op->weights + (input * op->outputs + column) * element;
             values[count++] = x[input];
         }
     }
@@ -43,15 +43,27 @@ INLINE void sparse_row(const SparseOp *op, int64_t row, const int half) {
     }
     for (int64_t i = 0; i < outputs; i += LANES) {
         vec sum = load(sums + i);
-        if (op->residual) sum += load_some(op->residual + row * outputs + i, outputs - i, 0);
-        store_some(op->out + row * outputs + i, outputs - i, sum);
+        if (op->residual) sum += load_some(op->residual + start + i, outputs - i, 0);
+        store_some(op->out + start + i, outputs - i, sum);
     }
 }
 
-KERNEL void sparse_task(const void *context, int row) {
-    const SparseOp *op = context;
-    if (op->half) sparse_row(op, row, 1);
-    else sparse_row(op, row, 0);
+typedef struct {
+    const SparseOp *op;
+    int64_t rows, columns; /* a task takes one row, and this many of its outputs */
+} SparseJob;
+
+KERNEL void sparse_task(const void *context, int index) {
+    const SparseJob *job = context;
+    int64_t row = index % job->rows, column = index / job->rows * job->columns;
+    int64_t outputs = least(job->columns, job->op->outputs - column);
+    if (job->op->half) sparse_row(job->op, row, column, outputs, 1);
+    else sparse_row(job->op, row, column, outputs, 0);
 }
 
-KERNEL void run_sparse(const void *op, int rows, int threads) { pool_for(threads, rows, sparse_task, op); }
+KERNEL void run_sparse(const void *arguments, int rows, int threads) {
+    const SparseOp *op = arguments;
+    int64_t parts = rows > 2 * threads ? 1 : threads;
+    SparseJob job = {op, rows, groups_of(parts * CACHE_LINE, op->outputs) * CACHE_LINE};
+    pool_for(threads, rows * groups_of(job.columns, op->outputs), sparse_task, &job);
+}

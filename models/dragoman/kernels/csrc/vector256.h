@@ -36,6 +36,16 @@ INLINE ivec splat_bytes(const uint8_t *p) { return (ivec)_mm256_broadcast_ss((co
 /* Adds the two 16-bit halves of each lane. */
 INLINE ivec widen(ivec x) { return (ivec)_mm256_madd_epi16((__m256i)x, _mm256_set1_epi16(1)); }
 INLINE vec to_float(ivec x) { return _mm256_cvtepi32_ps((__m256i)x); }
+INLINE ivec to_int(vec x) { return (ivec)_mm256_cvtps_epi32(x); }
+INLINE ivec load_shorts(const int16_t *p) { return (ivec)_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)p)); }
+INLINE int32_t sum_of_ints(ivec x) {
+    __m128i four = _mm_add_epi32(_mm256_castsi256_si128((__m256i)x), _mm256_extracti128_si256((__m256i)x, 1));
+    four = _mm_add_epi32(four, _mm_srli_si128(four, 8));
+    return _mm_cvtsi128_si32(four) + _mm_extract_epi32(four, 1);
+}
+/* A table of 16 bytes, and the entry that each byte of `index` names. */
+INLINE ivec splat_table(const uint8_t *p) { return (ivec)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)p)); }
+INLINE ivec look_up(ivec table, ivec index) { return (ivec)_mm256_shuffle_epi8((__m256i)table, (__m256i)index); }
 /* Rounds lanes that lie between 0 and 255 to bytes. */
 INLINE void store_bytes(uint8_t *p, vec x) {
     __m256i whole = _mm256_cvtps_epi32(x);

@@ -30,6 +30,11 @@ INLINE ivec load_int(const void *p) { return (ivec)_mm512_loadu_si512(p); }
 INLINE ivec splat_bytes(const uint8_t *p) { return (ivec)_mm512_broadcastd_epi32(_mm_loadu_si32(p)); }
 INLINE ivec widen(ivec x) { return (ivec)_mm512_madd_epi16((__m512i)x, _mm512_set1_epi16(1)); }
 INLINE vec to_float(ivec x) { return _mm512_cvtepi32_ps((__m512i)x); }
+INLINE ivec to_int(vec x) { return (ivec)_mm512_cvtps_epi32(x); }
+INLINE ivec load_shorts(const int16_t *p) { return (ivec)_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)p)); }
+INLINE int32_t sum_of_ints(ivec x) { return _mm512_reduce_add_epi32((__m512i)x); }
+INLINE ivec splat_table(const uint8_t *p) { return (ivec)_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)p)); }
+INLINE ivec look_up(ivec table, ivec index) { return (ivec)_mm512_shuffle_epi8((__m512i)table, (__m512i)index); }
 INLINE void store_bytes(uint8_t *p, vec x) {
     _mm_storeu_si128((void *)p, _mm512_cvtusepi32_epi8(_mm512_cvtps_epi32(x)));
 }
