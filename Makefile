@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard models/dragoman/kernels/csrc/*)
 
-.PHONY: serve test test-slow lint constraints
+.PHONY: serve test test-slow lint dashboard constraints
 
 serve: $(VENV)/.installed
 	@exec $(BIN)/dragoman serve $(ARGS)
@@ -21,6 +21,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+dashboard: $(VENV)/.installed-dev
+	$(BIN)/python deploy/grafana/dashboard.py > deploy/grafana/dashboards/dragoman.json
 
 # Pins what .venv holds now. torch's CPU and CUDA builds share a version and differ in suffix.
 constraints: $(VENV)/.installed-dev

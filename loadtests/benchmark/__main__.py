@@ -11,7 +11,7 @@ from pathlib import Path
 from dragoman.errors import DragomanError
 from dragoman.options import Options
 from dragoman.runtime import DEFAULT_MODEL
-from loadtests.benchmark.engines import Setup, Task, converted
+from loadtests.benchmark.engines import Setup, converted, task_for
 from loadtests.benchmark.measure import Measurement, compare, tuned
 from loadtests.corpus import quality, read_lines
 
@@ -39,37 +39,24 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
-    from dragoman.loaders.families import open_checkpoint
-    from dragoman.loaders.hub import resolve
-    from dragoman.routing import Router
-
     arguments = parse_arguments()
     lines = read_lines(arguments.file)
     references = read_lines(arguments.reference, len(lines)) if arguments.reference else []
-    folder, cores = str(resolve(arguments.model)), len(os.sched_getaffinity(0))
-    checkpoint = open_checkpoint(folder)
-    router = Router({folder: checkpoint.pairs})
-    _, source, target = router.route([""], Options(), arguments.source, arguments.target)[0].route
+    task = task_for(arguments.model, arguments.source, arguments.target, width=1)
+    cores = len(os.sched_getaffinity(0))
     setups = [
         Setup(engine=engine, precision=precision, threads=cores)
         for engine, precision in (name.split(":") for name in arguments.engines)
     ]
     if any(setup.engine == "ctranslate2" for setup in setups):
-        converted(folder)
+        converted(task.folder)
 
     rows = [_COLUMNS.split("|"), ["---"] * len(_COLUMNS.split("|"))]
     for batched, count in ((False, arguments.single_lines), (True, arguments.lines)):
         for strategy in arguments.strategies if count else ():
             cell = f"{strategy}, {'batched' if batched else 'one at a time'}"
             print(cell, file=sys.stderr)
-            task = Task(
-                folder=folder,
-                source=source,
-                target=target,
-                prefix=tuple(checkpoint.prefixes[source, target]),
-                end_token=checkpoint.end_token,
-                width=_WIDTHS[strategy],
-            )
+            task = replace(task, width=_WIDTHS[strategy])
             sample = lines[:count]
             tuning = sample[: arguments.tuning_lines]
             entrants = [tuned(setup, task, tuning, batched=batched) for setup in setups]

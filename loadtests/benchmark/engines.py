@@ -48,6 +48,25 @@ class Setup:
         return f"{self.workers}x{self.threads} threads, batch {self.batch}{library}"
 
 
+def task_for(model: str, source: str, target: str, *, width: int) -> Task:
+    from dragoman.loaders.families import open_checkpoint
+    from dragoman.loaders.hub import resolve
+    from dragoman.routing import Router
+
+    folder = str(resolve(model))
+    checkpoint = open_checkpoint(folder)
+    [item] = Router({folder: checkpoint.pairs}).route([""], Options(), source, target)
+    _, source, target = item.route
+    return Task(
+        folder=folder,
+        source=source,
+        target=target,
+        prefix=tuple(checkpoint.prefixes[source, target]),
+        end_token=checkpoint.end_token,
+        width=width,
+    )
+
+
 def load(setup: Setup, task: Task) -> Translate:
     return ENGINES[setup.engine](setup, task)
 

@@ -1,0 +1,28 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t dragoman .
+ARG BASE=python:3.11.13-slim-bookworm
+
+FROM ${BASE} AS build
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
+WORKDIR /source
+COPY pyproject.toml setup.py MANIFEST.in constraints.txt README.md LICENSE ./
+COPY deploy/install.sh deploy/
+COPY models/dragoman models/dragoman
+COPY service service
+ARG TORCH_INDEX_URL=
+RUN deploy/install.sh /opt/dragoman
+
+FROM ${BASE}
+# The health check and KubeRay's probes run wget.
+RUN apt-get update && apt-get install -y --no-install-recommends wget \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 dragoman \
+    && install -d -o dragoman /models
+COPY --from=build /opt/dragoman /opt/dragoman
+ENV PATH=/opt/dragoman/bin:$PATH HF_HOME=/models DRAGOMAN_HOST=0.0.0.0
+USER 10001
+WORKDIR /home/dragoman
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=10m \
+    CMD wget -q -O /dev/null "http://127.0.0.1:${DRAGOMAN_PORT:-8000}/readyz"
+ENTRYPOINT ["dragoman"]
+CMD ["serve"]

@@ -1,0 +1,108 @@
+# promtool test rules alerts_test.yml
+# Each series is healthy for 30 minutes, with a blip that must not fire, and then goes bad.
+rule_files:
+  - alerts.yml
+tests:
+  - name: DragomanDown
+    input_series:
+      - series: up{job="dragoman"}
+        values: 1+0x9 0 1+0x18 0+0x30
+    alert_rule_test:
+      - {eval_time: 10m, alertname: DragomanDown}
+      - {eval_time: 11m, alertname: DragomanDown}
+      - eval_time: 35m
+        alertname: DragomanDown
+        exp_alerts:
+          - exp_labels: {severity: page, job: dragoman}
+            exp_annotations:
+              summary: The service does not answer. Read its log.
+  - name: DragomanModelHasNoReplica
+    input_series:
+      - series: dragoman_replicas{model="m"}
+        values: 1+0x9 0 1+0x18 0+0x30
+    alert_rule_test:
+      - {eval_time: 10m, alertname: DragomanModelHasNoReplica}
+      - {eval_time: 11m, alertname: DragomanModelHasNoReplica}
+      - eval_time: 35m
+        alertname: DragomanModelHasNoReplica
+        exp_alerts:
+          - exp_labels: {severity: page, model: m}
+            exp_annotations:
+              summary: A model has no replica. The log says why it does not load.
+  - name: DragomanErrors
+    input_series:
+      - series: dragoman_requests_total{route="/translate", status="200"}
+        values: 0+100x60
+      - series: dragoman_requests_total{route="/healthz", status="200"}
+        values: 0+1000x60
+      - series: dragoman_requests_total{route="/readyz", status="503"}
+        values: 0+50x60
+      - series: dragoman_requests_total{route="/translate", status="503"}
+        values: 0+1x29 30+5x30
+    alert_rule_test:
+      - {eval_time: 29m, alertname: DragomanErrors}
+      - eval_time: 45m
+        alertname: DragomanErrors
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Over 2% of requests fail. Search the log for their request ids.
+  - name: DragomanRefusing
+    input_series:
+      - series: dragoman_requests_total{route="/translate", status="200"}
+        values: 0+100x60
+      - series: dragoman_requests_total{route="/healthz", status="200"}
+        values: 0+1000x60
+      - series: dragoman_requests_total{route="/translate", status="429"}
+        values: 0+3x29 90+10x30
+    alert_rule_test:
+      - {eval_time: 29m, alertname: DragomanRefusing}
+      - eval_time: 50m
+        alertname: DragomanRefusing
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: Over 5% of requests get 429. Add replicas, or raise the keys' rate.
+  - name: DragomanQueueing
+    input_series:
+      - series: dragoman_queue_seconds_bucket{model="m", le="2.5"}
+        values: 0+98x29 2940+50x30
+      - series: dragoman_queue_seconds_bucket{model="m", le="5.0"}
+        values: 0+100x60
+      - series: dragoman_queue_seconds_bucket{model="m", le="+Inf"}
+        values: 0+100x60
+    alert_rule_test:
+      - {eval_time: 29m, alertname: DragomanQueueing}
+      - eval_time: 50m
+        alertname: DragomanQueueing
+        exp_alerts:
+          - exp_labels: {severity: ticket, model: m}
+            exp_annotations:
+              summary: One request in twenty waits over 2.5 s to start. Add replicas.
+  - name: DragomanReplicasDying
+    input_series:
+      - series: dragoman_retries_total{model="m"}
+        values: 0+0x4 30+0x24 30+2x30
+    alert_rule_test:
+      - {eval_time: 8m, alertname: DragomanReplicasDying}
+      - {eval_time: 21m, alertname: DragomanReplicasDying}
+      - eval_time: 55m
+        alertname: DragomanReplicasDying
+        exp_alerts:
+          - exp_labels: {severity: ticket, model: m}
+            exp_annotations:
+              summary: Replicas keep being lost. Check their memory.
+  - name: DragomanOutputCut
+    input_series:
+      - series: dragoman_texts_total{model="m", finish_reason="eos"}
+        values: 0+100x60
+      - series: dragoman_texts_total{model="m", finish_reason="length"}
+        values: 0+2x29 60+30x30
+    alert_rule_test:
+      - {eval_time: 29m, alertname: DragomanOutputCut}
+      - eval_time: 58m
+        alertname: DragomanOutputCut
+        exp_alerts:
+          - exp_labels: {severity: ticket, model: m}
+            exp_annotations:
+              summary: Over 5% of texts hit their token cap. Check max_tokens and the source language.

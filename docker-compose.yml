@@ -1,0 +1,89 @@
+# The service on port 8000, Prometheus on 9090 and Grafana on 3000. See docs/operations.md.
+name: dragoman
+
+services:
+  secrets: # makes Grafana's password and Prometheus's key on the first start
+    image: prom/prometheus:v3.5.0
+    user: root
+    network_mode: none
+    entrypoint: [sh, /make-secrets.sh, /secrets/metrics/key, /secrets/grafana/password]
+    command: []
+    volumes:
+      - ./deploy/make-secrets.sh:/make-secrets.sh:ro
+      - metrics-key:/secrets/metrics
+      - grafana-password:/secrets/grafana
+
+  dragoman:
+    image: dragoman:0.1.0
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+      args:
+        TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
+    environment:
+      DRAGOMAN_MODELS: ${DRAGOMAN_MODELS:-}
+      DRAGOMAN_API_KEYS: ${DRAGOMAN_API_KEYS:-}
+      DRAGOMAN_METRICS_KEY_FILE: /secrets/metrics/key
+    ports: ["127.0.0.1:8000:8000"]
+    volumes:
+      - models:/models
+      - metrics-key:/secrets/metrics:ro
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8000/readyz"]
+      interval: 10s
+      timeout: 5s
+      start_period: 10m # the first start downloads the model
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    init: true
+    shm_size: 256m # Ray's object store
+    stop_grace_period: 70s # longer than drain_seconds
+    restart: unless-stopped
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - metrics-key:/secrets/metrics:ro
+      - prometheus:/prometheus
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      interval: 10s
+      timeout: 5s
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.2.0
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /secrets/grafana/password
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/dragoman.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana-password:/secrets/grafana:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+      prometheus: {condition: service_healthy}
+    restart: unless-stopped
+
+volumes:
+  models:
+  metrics-key:
+  grafana-password:
+  prometheus:
+  grafana:

@@ -1,0 +1,1 @@
+"""The HTTP load generator. It aims only at loopback, and every run ends by itself."""
