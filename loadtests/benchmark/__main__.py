@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from dragoman.errors import DragomanError
-from dragoman.options import Options
 from dragoman.runtime import DEFAULT_MODEL
 from loadtests.benchmark.engines import Setup, converted, task_for
 from loadtests.benchmark.measure import Measurement, compare, tuned

@@ -42,7 +42,9 @@ def _tune(peer: Target, workload: Workload, seconds: float) -> None:
     def p95(setting: dict[str, int]) -> float:
         use(setting)
         samples = asyncio.run(open_loop(peer, workload.requests(), rate=rate, seconds=seconds))
-        summary = summarise("{workers}x{threads}, batch {batch}".format(**setting), samples, seconds)
+        summary = summarise(
+            "{workers}x{threads}, batch {batch}".format(**setting), samples, seconds
+        )
         print(row(summary), flush=True)
         return summary.p95 or math.inf
 

@@ -44,6 +44,14 @@ def best_match(wanted: str, served: Collection[str]) -> str | None:
     return min(ranked)[-1] if ranked else None
 
 
+def standard_tag(code: str) -> str | None:
+    """A model's name for a language as BCP 47: deu_Latn is de, and cmn_Hans is zh-Hans."""
+    if len(code) > _LONGEST_NAME or not langcodes.tag_is_valid(code):
+        return None
+    language = langcodes.Language.get(code).prefer_macrolanguage().simplify_script()
+    return language.to_tag() if language.language else None
+
+
 @lru_cache(maxsize=1024)
 def _parse(name: str) -> langcodes.Language | None:
     name = name.strip()

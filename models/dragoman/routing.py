@@ -1,6 +1,7 @@
 """Finds the model and the pair for each text of a request."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from dragoman.checks import check_text
 from dragoman.errors import InvalidField, UnsupportedPair, brief
@@ -20,10 +21,13 @@ class Router:
     """Of the models that serve a pair, the first wins unless the caller names another."""
 
     def __init__(self, models: Mapping[str, Sequence[Pair]]) -> None:
-        self._routes = {
+        self._routes: dict[str | None, list[Route]] = {
             name: [Route(name, pair.source, pair.target) for pair in pairs]
             for name, pairs in models.items()
         }
+        self._routes[None] = [route for routes in self._routes.values() for route in routes]
+        # A multilingual model has tens of thousands of routes.
+        self._find = lru_cache(1024)(lambda model, *pair: _find(self._routes[model], *pair))
 
     def route(
         self,
@@ -36,18 +40,15 @@ class Router:
         """A route whose source is its target leaves the text as it is."""
         for text in texts:
             check_text("text", text)
-        if model is not None and model not in self._routes:
-            raise InvalidField(
-                f"model must be one of {', '.join(self._routes)}; got {brief(model)}", "model"
-            )
-        served = [
-            route
-            for name, routes in self._routes.items()
-            if model in (None, name)
-            for route in routes
-        ]
+        for field, value in (("source", source), ("target", target), ("model", model)):
+            if value is not None:
+                check_text(field, value)
+        if model not in self._routes:
+            names = ", ".join(filter(None, self._routes))
+            raise InvalidField(f"model must be one of {names}; got {brief(model)}", "model")
+        served = self._routes[model]
         if not is_auto(source):
-            route = _find(served, source, target)
+            route = self._find(model, source, target)
             return [Item(place, text, route) for place, text in enumerate(texts)]
         target = _target(served, target)
         sources = dict.fromkeys(route.source for route in served if route.target == target)
@@ -55,7 +56,7 @@ class Router:
         for place, text in enumerate(texts):
             language = detect(text, options, sources, target)
             try:
-                items.append(Item(place, text, _find(served, language, target)))
+                items.append(Item(place, text, self._find(model, language, target)))
             except UnsupportedPair as error:
                 message = f"text {place} was detected as {language!r}, and {error.message}"
                 raise UnsupportedPair(message, "source") from None
@@ -65,7 +66,6 @@ class Router:
 def _target(served: Sequence[Route], wanted: str | None) -> str:
     if wanted is None:
         return _only(served, "target")
-    check_text("target", wanted)
     tags = [*(route.target for route in served), *(route.source for route in served)]
     if tag := best_match(wanted, dict.fromkeys(tags)):
         return tag
@@ -77,7 +77,6 @@ def _find(served: Sequence[Route], source: str | None, target: str | None) -> Ro
     for side, wanted in (("source", source), ("target", target)):
         if wanted is None:
             continue
-        check_text(side, wanted)
         tag = best_match(wanted, dict.fromkeys(getattr(route, side) for route in routes))
         routes = [route for route in routes if getattr(route, side) == tag]
         if not routes:

@@ -98,7 +98,7 @@ class Run:
                 max_tokens=attempt.max_tokens,
                 place=attempt.place,
             )
-            search.banned = attempt.banned
+            search.banned, search.forced = attempt.banned, attempt.forced
             sentences[Sentence(attempt.source, search, [] if attempt.aligned else None)] = attempt
         if sentences:
             self._pending |= sentences

@@ -41,7 +41,9 @@ class Translator:
         self._router = Router({name: self.info.pairs})
         model = Model(
             tokenizer=checkpoint.tokenizer,
+            target_tokenizer=checkpoint.target_tokenizer,
             prefixes=checkpoint.prefixes,
+            forced=checkpoint.forced,
             end_token=checkpoint.end_token,
             max_length=checkpoint.config.max_length,
         )
@@ -54,11 +56,15 @@ class Translator:
         *,
         precision: Precision = "auto",
         device: Device = "auto",
+        pairs: Sequence[str] = (),
         **runtime: Any,
     ) -> Self:
-        """Loads a hub name or a folder. `runtime` takes the other fields of `Runtime`."""
+        """Loads a hub name or a folder. `runtime` takes the other fields of `Runtime`.
+
+        `pairs`, such as ["de:en"], replaces the pairs that the checkpoint names.
+        """
         settings = Runtime(precision=precision, device=device, **runtime)
-        return cls(os.fspath(model), open_checkpoint(model), settings)
+        return cls(os.fspath(model), open_checkpoint(model, pairs), settings)
 
     def translate(
         self,

@@ -39,17 +39,18 @@ def serve_until_stopped(settings: Settings) -> None:
                 " can reach the port can use it; set DRAGOMAN_API_KEYS",
                 file=sys.stderr,
             )
+        models = {name: settings.pairs.get(name, []) for name in settings.models}
         if settings.ray_address:
             stack.enter_context(joined_ray(settings.ray_address))
             # The other nodes may have what this one lacks, so only the models' files are checked.
-            folders = run_preflight(settings.models, Runtime(device="cpu")).folders
+            folders = run_preflight(models, Runtime(device="cpu")).folders
             pairs = zip(settings.models, folders, strict=True)
             locations = [
                 folder if Path(name).expanduser().is_dir() else name for name, folder in pairs
             ]
             logs = "Ray's logs on the cluster"
         else:
-            preflight = run_preflight(settings.models, settings.runtime)
+            preflight = run_preflight(models, settings.runtime)
             if settings.gpus_per_replica and not preflight.gpus:
                 raise LoadError("gpus_per_replica is set, but no GPU is in use; leave it out")
             locations = preflight.folders

@@ -6,7 +6,7 @@ It runs in a child process, so that the launcher does not carry torch for as lon
 import pickle
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dragoman.errors import DragomanError, LoadError
@@ -20,7 +20,8 @@ class Preflight:
     gpus: int
 
 
-def run_preflight(models: Sequence[str], runtime: Runtime) -> Preflight:
+def run_preflight(models: Mapping[str, Sequence[str]], runtime: Runtime) -> Preflight:
+    """`models` gives the pairs stated for each."""
     child = subprocess.run(
         [sys.executable, "-P", "-c", f"from {__name__} import answer; answer()"],
         input=pickle.dumps((models, runtime)),
@@ -45,7 +46,7 @@ def answer() -> None:
     output.flush()
 
 
-def _check(models: Sequence[str], runtime: Runtime) -> Preflight:
+def _check(models: Mapping[str, Sequence[str]], runtime: Runtime) -> Preflight:
     from dragoman.loaders.hub import resolve
 
     folders = [resolve(name) for name in models]  # before torch loads, so a wrong name ends at once
@@ -59,6 +60,6 @@ def _check(models: Sequence[str], runtime: Runtime) -> Preflight:
     cores = usable_cores(torch.get_num_threads())
     choice = choose_kernels(runtime)
     for name, folder in zip(models, folders, strict=True):
-        describe(name, open_checkpoint(folder), choice)
+        describe(name, open_checkpoint(folder, models[name]), choice)
     gpus = torch.cuda.device_count() if choice.kernels.device.type == "cuda" else 0
     return Preflight(list(map(str, folders)), cores, gpus)

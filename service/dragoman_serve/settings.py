@@ -1,5 +1,6 @@
 """The service's settings: from flags, then DRAGOMAN_* variables, then the config file."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import fields
@@ -35,6 +36,7 @@ class Limits(BaseModel):
 class Settings(Limits):
     version: Literal[1] = 1  # of the config file's format
     models: list[str] = Field(default=[DEFAULT_MODEL], min_length=1)
+    pairs: dict[str, list[str]] = {}  # by model, such as ["de:en"], in place of its own
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8000, ge=1, le=65535)
     replicas: int = Field(default=1, gt=0)
@@ -75,6 +77,11 @@ class Settings(Limits):
         if not parts:
             raise ValueError("the list holds only commas or spaces")
         return parts
+
+    @field_validator("pairs", mode="before")
+    @classmethod
+    def _read_json(cls, value: object) -> object:
+        return json.loads(value) if isinstance(value, str) else value
 
     @field_validator("models", "api_keys")
     @classmethod

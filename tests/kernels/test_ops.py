@@ -1,6 +1,7 @@
 """Each C op against its torch twin, at sizes that do not fill a vector, a tile or a panel."""
 
 import math
+from typing import get_args
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dragoman.draw import Draw
-from dragoman.kernels.interface import HeadMix, Lookup, Norm, Selection
+from dragoman.kernels.interface import Activation, HeadMix, Lookup, Norm, Selection
 from dragoman.kernels.quantize import quantize_weight
 from dragoman.kernels.reference import TorchKernels
 from support.kernels import VARIANTS, native
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.parametrize("variant", VARIANTS)
 twin = TorchKernels()
 seeds = st.integers(0, 2**31).map(torch.manual_seed)
 flags = st.booleans()
+norms = st.sampled_from([None, "rms", "layer"])
+activations = st.sampled_from([None, *get_args(Activation)])
 quick = settings(max_examples=60)
 
 
@@ -24,18 +27,25 @@ def sizes(*large):
     return st.integers(1, 70) | st.sampled_from(large)
 
 
+def norm_of(kind, width):
+    shift = torch.randn(width) / 4 if kind == "layer" else None
+    return Norm(torch.rand(width) + 0.5, 1e-6, shift) if kind else None
+
+
 def ints(values):
     return torch.as_tensor(values, dtype=torch.int32)
 
 
 @quick
-@given(seeds, sizes(131), sizes(128, 515), sizes(129, 1000), flags, flags, flags, flags)
-def test_linear(variant, _, rows, inputs, outputs, int8, normed, relu, added):
+@given(seeds, sizes(131), sizes(128, 515), sizes(129, 1000), flags, norms, activations, flags)
+def test_linear(variant, _, rows, inputs, outputs, int8, normed, activation, added):
     kernels = native(variant, int8=int8)
     x, weight = torch.randn(rows, inputs + 3)[:, 1:-2], torch.randn(outputs, inputs)
     extras = {
-        "norm": Norm(torch.rand(inputs) + 0.5, 1e-6) if normed else None,
-        "relu": relu,
+        "norm": norm_of(normed, inputs),
+        "bias": torch.randn(outputs) if added else None,
+        "activation": activation,
+        "gate": torch.rand(rows, outputs) if added and activation else None,
         "residual": torch.randn(rows, outputs) if added else None,
     }
     found = kernels.linear(x, kernels.pack(weight), **extras)
@@ -48,6 +58,14 @@ def test_linear(variant, _, rows, inputs, outputs, int8, normed, relu, added):
     unit = math.sqrt(inputs) * weight.abs().max() * max(1.5, x.abs().max())
     assert (found - expected).abs().max() <= unit * (2e-3 if normed else 1e-5)
     assert (found - exact).abs().max() <= unit * 0.03
+
+
+@quick
+@given(seeds, sizes(131), sizes(128, 515), st.sampled_from(["rms", "layer"]))
+def test_normalize(variant, _, rows, width, kind):
+    x, norm = torch.randn(rows, width) * 3 + 1, norm_of(kind, width)
+    found = native(variant).normalize(x, norm)
+    torch.testing.assert_close(found, twin.normalize(x, norm), atol=2e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -87,7 +105,9 @@ def test_a_row_does_not_depend_on_its_batch_or_the_threads(
 def test_embed_and_store(variant, _, rows, width, int8):
     kernels = native(variant, int8=int8)
     table, tokens = kernels.pack_table(torch.randn(50, width)), ints(torch.randint(50, [rows]))
-    assert torch.equal(kernels.embed(tokens, table), twin.embed(tokens, table))
+    for position_table in (None, torch.randn(50, width)):
+        arguments = (tokens, table, tokens.flip(0), position_table)
+        assert torch.equal(kernels.embed(*arguments), twin.embed(*arguments))
 
     x, slots = torch.randn(rows, width + 1)[:, 1:], ints(torch.randperm(rows + 9)[:rows])
     found, expected = torch.ones(2, rows + 9, width, dtype=kernels.cache_dtype)
@@ -177,10 +197,11 @@ def test_a_recorded_pass_reads_its_buffers_anew(variant):
 def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, width, _, rows):
     kernels = native(variant)
     weight = torch.randn(vocabulary, width) * (3 / math.sqrt(width)) + torch.randn(width)
-    layer = kernels.output_layer(weight, Norm(torch.ones(width), 1e-6))
+    bias = torch.randn(vocabulary) * 2 if len(rows) % 2 else None
+    layer = kernels.output_layer(weight, bias, Norm(torch.ones(width), 1e-6))
     x = torch.randn(len(rows), width)
     logits = layer.logits(x)
-    exact = twin.linear(x, weight, norm=Norm(torch.ones(width), 1e-6)).log_softmax(1)
+    exact = twin.linear(x, weight, norm=Norm(torch.ones(width), 1e-6), bias=bias).log_softmax(1)
     assert (logits.log_softmax(1) - exact).abs().max() < 0.5
     selection = Selection(
         counts=[1 if draw else count for count, draw in rows],

@@ -6,15 +6,15 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from support.kernels import VARIANTS
-from support.running import running_service
+from support.running import ROOT, running_service
 
 pytestmark = pytest.mark.slow
-ROOT = Path(__file__).parents[2]
 REPORT = """
 import json, dragoman
 translator = dragoman.Translator.load(device="cpu")
@@ -58,6 +58,7 @@ def test_the_wheel_translates_and_serves(repository, tmp_path, t5_folder):
     # `build` makes the wheel from the source archive, so this checks that too.
     subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, repository], check=True)
     [wheel] = tmp_path.glob("*.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "checkpoints" in name]
     assert install(wheel, tmp_path / "venv")[0] == next(iter(VARIANTS), "torch")
     with running_service(command=[tmp_path / "venv/bin/dragoman"], cwd=tmp_path) as service:
         assert service.translate("Good morning.")[0]["text"] == "Guten Morgen."

@@ -9,6 +9,8 @@ import threading
 import pytest
 
 from dragoman.errors import InvalidField
+from dragoman_serve import launcher
+from dragoman_serve.cli.main import main
 from dragoman_serve.settings import load_settings
 from support.running import DRAGOMAN, free_port
 
@@ -70,3 +72,17 @@ def test_a_bad_config_file_names_its_fault(tmp_path, content, message):
     (tmp_path / "dragoman.yaml").write_text(content)
     with pytest.raises(InvalidField, match=message):
         load_settings({}, tmp_path / "dragoman.yaml")
+
+
+@pytest.mark.parametrize(("keys", "warned"), [("", True), ("secret", False)])
+def test_listening_beyond_loopback_without_keys_is_warned_of(monkeypatch, capsys, keys, warned):
+    # The socket is never listened on, and the missing model ends the start.
+    def bound(host, port):
+        (unused := socket.socket()).bind((host, 0))
+        return unused
+
+    monkeypatch.setattr(launcher, "bind", bound)
+    monkeypatch.setattr(launcher, "_interrupt_once", lambda: None)
+    monkeypatch.setenv("DRAGOMAN_API_KEYS", keys)
+    assert main(["serve", "--host", "0.0.0.0", "--model", "./no such folder"]) == 1
+    assert ("no API keys" in capsys.readouterr().err) == warned

@@ -16,6 +16,7 @@ def source_of(checkpoint, text, target="de"):
 
 def submit(engine, checkpoint, text, options, target="de"):
     search = start_search(options, end_token=checkpoint.end_token, max_tokens=CAP)
+    search.forced = checkpoint.forced.get(target, ())
     request = Request(lambda outcome: None)
     engine.submit(request, [Sentence(source_of(checkpoint, text, target), search)])
     return search, request
@@ -33,12 +34,11 @@ def decode(engine, checkpoint, texts, options):
 
 
 def full_pass(model, source, inputs):
-    """Log-probabilities after each decoder input, from one causal pass on a fresh cache."""
-    cache = model.new_cache(len(source) + len(inputs))
+    """Log-probabilities after each decoder input, from one causal pass with no cache."""
     source, inputs = (torch.tensor(tokens, dtype=torch.int32) for tokens in (source, inputs))
     at, step = (torch.arange(len(tokens), dtype=torch.int32) for tokens in (source, inputs))
-    model.encoder(model.embed(source), Lookup(0 * at + len(at), at, starts=0 * at), cache, at)
-    history = Lookup(step + 1, step, starts=0 * step + len(at))
+    memories = list(model.encode(source, Lookup(0 * at + len(at), at, starts=0 * at)))
+    history = Lookup(step + 1, step, starts=0 * step)
     memory = Lookup(0 * step + len(at), step, starts=0 * step)
-    states, _ = model.decoder(model.embed(inputs), history, memory, cache, step + len(at))
+    states, _ = model.decode(inputs, history, memory, memories)
     return model.decoder.output.logits(states).log_softmax(-1)

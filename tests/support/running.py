@@ -13,8 +13,11 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 DRAGOMAN = [sys.executable, "-m", "dragoman_serve"]
+ROOT = Path(__file__).parents[2]
+CAPTIONS = str(ROOT / "models/checkpoints/multi30k-de-en")  # a real model that loads at once
 
 
 def free_port():
@@ -39,12 +42,18 @@ def alive(processes):
     return [process for process in processes if runs(process)]
 
 
+def metric_in(text, name):
+    families = text_string_to_metric_families(text)
+    return [s for family in families for s in family.samples if s.name == f"dragoman_{name}"]
+
+
 @dataclass
 class Service:
     process: subprocess.Popen
     url: str
     client: httpx.Client
     log_path: Path
+    pair: dict
     ready_line: str = ""
 
     @property
@@ -55,8 +64,17 @@ class Service:
         root = psutil.Process(self.process.pid)
         return [root, *root.children(recursive=True)]
 
+    def replicas(self):
+        return [p for p in alive(self.tree()) if ":model-" in " ".join(p.cmdline()[:1])]
+
+    def metric(self, name):
+        return metric_in(self.client.get("/metrics").text, name)
+
+    def total(self, name):
+        return sum(sample.value for sample in self.metric(name))
+
     def post(self, route="/translate", **fields):
-        return self.client.post(route, json={"source": "en", "target": "de"} | fields)
+        return self.client.post(route, json=self.pair | fields)
 
     def translate(self, text, **fields):
         reply = self.post(text=text, **fields)
@@ -81,7 +99,8 @@ def running_service(*flags, command=DRAGOMAN, cwd=None, **variables):
             start_new_session=True,
         ) as process,
     ):
-        service = Service(process, url, client, Path(log.name))
+        pair = {} if "--model" in flags else {"source": "en", "target": "de"}
+        service = Service(process, url, client, Path(log.name), pair)
         try:
             service.ready_line = process.stdout.readline()
             assert url in service.ready_line, service.log

@@ -15,3 +15,12 @@ NEWS = [
     "The council has not yet approved the budget for the new library, a spokesman confirmed.",
     "Three people were taken to hospital after the fire.",
 ]
+
+GERMAN = [
+    "Ein Hund läuft über eine grüne Wiese.",
+    "Zwei Kinder bauen am Strand eine Burg aus Sand, während ihre Mutter liest.",
+    "Eine Frau mit einem roten Schirm wartet auf den Bus.",
+    "Drei Männer tragen ein Klavier.",
+    "Ein alter Mann füttert Tauben vor einer Kirche.",
+    "Das Mädchen springt.",
+]

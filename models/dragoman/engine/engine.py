@@ -39,7 +39,7 @@ class Engine:
 
     def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
         # The kernels trust lengths and ids, so this is the last place to check them.
-        longest, vocabulary = self.model.config.max_length, self.model.config.vocabulary
+        longest, vocabulary = self.model.config.max_length, self.model.config.source_vocabulary
         for sentence in sentences:
             source, max_tokens = sentence.source, sentence.search.max_tokens
             if not (0 < len(source) <= longest and 0 < max_tokens <= longest):

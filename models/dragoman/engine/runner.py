@@ -33,7 +33,8 @@ class Runner:
         self, tokens: Tensor, positions: Tensor, starts: Tensor, lengths: Tensor, slots: Tensor
     ) -> Outputs:
         sentences = Lookup(lengths, positions, starts=starts)
-        self._model.encoder(self._model.embed(tokens), sentences, self._cache, slots)
+        for rows, memory in zip(self._model.encode(tokens, sentences), self._cache, strict=True):
+            self._model.kernels.store(rows, memory, slots)
         return ()
 
     def _decode(
@@ -48,8 +49,9 @@ class Runner:
     ) -> Outputs:
         history = Lookup(lengths, positions, paths=paths)
         source = Lookup(source_lengths, positions, starts=source_starts)
-        x = self._model.embed(tokens)
-        return self._model.decoder(x, history, source, self._cache, slots)
+        states, alignment = self._model.decode(tokens, history, source, self._cache, slots)
+        assert alignment is not None
+        return states, alignment
 
     def encode(self, sentences: Sequence[Sentence]) -> None:
         tokens, positions, starts, lengths, slots = self._sources

@@ -5,7 +5,7 @@ Every op works on packed rows: one row is one token, and nothing is padded.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -15,13 +15,15 @@ from dragoman.draw import Draw
 # A weight matrix in whatever form one implementation's `pack` gives to its own `linear`.
 Packed = Any
 Outputs = tuple[Tensor, ...]
+Activation = Literal["relu", "silu", "gelu", "gelu_tanh"]  # in the order of the enum in ops.h
 
 
 class Norm(NamedTuple):
-    """An RMS norm."""
+    """A layer norm if it has a shift, and else an RMS norm."""
 
     gain: Tensor
     epsilon: float
+    shift: Tensor | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +103,22 @@ class Kernels(Protocol):
     def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
         """An [outputs, inputs] matrix, ready for `linear`.
 
-        `sparse_inputs` says that most inputs will be zero, and that no norm or ReLU will be asked.
+        `sparse_inputs` says that most inputs will be zero, and that only a residual is added.
         """
 
-    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
+    def output_layer(self, weight: Tensor, bias: Tensor | None, norm: Norm | None) -> OutputLayer:
         """A [vocabulary, width] matrix, and the norm before it."""
 
     def new_cache(self, *shape: int) -> Tensor:
         """Unwritten memory of `cache_dtype`, for `store`."""
 
-    def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
-        """The table's rows for int32 tokens."""
+    def embed(
+        self, tokens: Tensor, table: Tensor, positions: Tensor, position_table: Tensor | None
+    ) -> Tensor:
+        """`table[tokens] + position_table[positions]`, for int32 indices."""
+
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        """A norm that no linear op follows alone."""
 
     def linear(
         self,
@@ -119,10 +126,12 @@ class Kernels(Protocol):
         weight: Packed,
         *,
         norm: Norm | None = None,
-        relu: bool = False,
+        bias: Tensor | None = None,
+        activation: Activation | None = None,
+        gate: Tensor | None = None,
         residual: Tensor | None = None,
     ) -> Tensor:
-        """`relu(norm(x) @ weight.T) + residual`, without the parts that are not asked for."""
+        """`activation(norm(x) @ weight.T + bias) * gate + residual`, or the parts asked for."""
 
     def store(self, x: Tensor, cache: Tensor, slots: Tensor) -> None:
         """`cache[slots] = x`."""

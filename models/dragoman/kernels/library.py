@@ -26,15 +26,16 @@ class Op(Structure):
 
 class EmbedOp(Op):
     kind = 0
-    _fields_ = _fields(pointers="tokens table out", integers="width half")
+    _fields_ = _fields(pointers="tokens table positions position_table out", integers="width half")
 
 
 class LinearOp(Op):
     kind = 1
     _fields_ = (
         *_fields(
-            pointers="x gain balance weights scales sums residual out staged ranges",
-            integers="x_stride inputs padded_inputs outputs relu",
+            pointers="x gain shift balance weights scales sums bias gate residual out"
+            " staged ranges",
+            integers="x_stride inputs padded_inputs outputs activation",
         ),
         ("epsilon", c_double),
     )
@@ -73,6 +74,10 @@ class ScreenOp(Op):
         pointers="linear select counts codes code_scales by_token tables table_ranges estimates",
         integers="",
     )
+
+
+class NormOp(LinearOp):
+    kind = 7
 
 
 class Step(Structure):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +12,7 @@ from torch import Tensor
 
 from dragoman.kernels import library
 from dragoman.kernels.interface import (
+    Activation,
     HeadMix,
     Lookup,
     Norm,
@@ -83,9 +84,9 @@ class NativeKernels:
         scales, sums = F.pad(source.scales, (0, spare)), F.pad(source.sums, (0, spare))
         return _Panels(weights, outputs, inputs, scales, sums, source.balance)
 
-    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
+    def output_layer(self, weight: Tensor, bias: Tensor | None, norm: Norm | None) -> OutputLayer:
         if not self._int8:
-            return _Output(self, self.pack(weight), norm, None)
+            return _Output(self, self.pack(weight), bias, norm, None)
         quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
         if self._screens and weight.shape[1] <= _WIDEST_SCREEN:
             codes, scales = two_bit_codes(quantized)
@@ -94,7 +95,7 @@ class NativeKernels:
             codes = F.pad(codes, (0, 0, 0, spare)).unflatten(0, (-1, 2, 2, panel // 4))
             codes = self._keep(codes.permute(0, 4, 1, 3, 2))
             screen = Screen(codes, F.pad(scales, (0, spare)), self._keep(quantized.values))
-        return _Output(self, self._panels(quantized, weight), norm, screen)
+        return _Output(self, self._panels(quantized, weight), bias, norm, screen)
 
     def _keep(self, tensor: Tensor) -> Tensor:
         """Copies weights into huge pages, each after the last, in the order a step reads them."""
@@ -108,17 +109,28 @@ class NativeKernels:
         block = allocate(math.prod(shape) * self.cache_dtype.itemsize)
         return torch.from_numpy(block).view(self.cache_dtype).view(shape)
 
-    def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
+    def embed(
+        self, tokens: Tensor, table: Tensor, positions: Tensor, position_table: Tensor | None
+    ) -> Tensor:
         with self._program(len(tokens)) as program:
             out = program.buffer(len(tokens), table.shape[1])
             program.add(
                 library.EmbedOp,
                 tokens=_dense(tokens, torch.int32),
                 table=_dense(table, table.dtype),
+                positions=_dense(positions, torch.int32, len(tokens)),
+                position_table=_dense(position_table, torch.float32),
                 out=out,
                 width=table.shape[1],
                 half=_is_half(table),
             )
+        return out
+
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        rows, width = x.shape
+        with self._program(rows) as program:
+            out = program.buffer(rows, width)
+            program.add(library.NormOp, **_staging(x, width, norm), out=out)
         return out
 
     def linear(
@@ -127,14 +139,16 @@ class NativeKernels:
         weight: Packed,
         *,
         norm: Norm | None = None,
-        relu: bool = False,
+        bias: Tensor | None = None,
+        activation: Activation | None = None,
+        gate: Tensor | None = None,
         residual: Tensor | None = None,
     ) -> Tensor:
         if isinstance(weight, Tensor):
-            assert norm is None and not relu
+            assert norm is None and bias is None and activation is None and gate is None
             return self._sparse_linear(x, weight, residual)
         with self._program(len(x)) as program:
-            return _add_linear(program, x, weight, norm, relu, residual)[1]
+            return _add_linear(program, x, weight, norm, bias, activation, gate, residual)[1]
 
     def _sparse_linear(self, x: Tensor, weights: Tensor, residual: Tensor | None) -> Tensor:
         rows, (inputs, outputs) = len(x), weights.shape
@@ -242,20 +256,26 @@ class NativeKernels:
 
 class _Output:
     def __init__(
-        self, kernels: NativeKernels, weight: _Panels, norm: Norm, screen: Screen | None
+        self,
+        kernels: NativeKernels,
+        weight: _Panels,
+        bias: Tensor | None,
+        norm: Norm | None,
+        screen: Screen | None,
     ) -> None:
-        self._kernels, self._weight, self._norm, self._screen = kernels, weight, norm, screen
+        self._kernels, self._weight, self._bias = kernels, weight, bias
+        self._norm, self._screen = norm, screen
         self._selector: Selector | None = None
 
     def logits(self, x: Tensor) -> Tensor:
-        return self._kernels.linear(x, self._weight, norm=self._norm)
+        return self._kernels.linear(x, self._weight, norm=self._norm, bias=self._bias)
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
         rows, inputs = len(selection.counts), self._weight.inputs
         if self._selector is None or self._selector.capacity < rows:
             capacity, program = max(2 * rows, 128), Program(self._kernels.variant)
             linear, _ = _add_linear(
-                program, torch.empty(capacity, inputs), self._weight, self._norm
+                program, torch.empty(capacity, inputs), self._weight, self._norm, self._bias
             )
             self._selector = Selector(program, linear, self._screen, capacity)
         return self._selector(x, selection, self._kernels.threads)
@@ -266,26 +286,40 @@ def _add_linear(
     x: Tensor,
     weight: _Panels,
     norm: Norm | None,
-    relu: bool = False,
+    bias: Tensor | None,
+    activation: Activation | None = None,
+    gate: Tensor | None = None,
     residual: Tensor | None = None,
 ) -> tuple[library.Op, Tensor]:
-    rows, padded_inputs = len(x), weight.inputs + -weight.inputs % ROTATION
-    out = program.buffer(rows, weight.outputs)
+    rows, out = len(x), program.buffer(len(x), weight.outputs)
     op = program.add(
         library.LinearOp,
-        **weight._asdict(),
-        x=x,
-        x_stride=_row_stride(x, torch.float32, weight.inputs),
-        gain=norm and _dense(norm.gain, torch.float32, weight.inputs),
-        epsilon=norm.epsilon if norm else 0.0,
-        relu=relu,
+        **weight._asdict() | _staging(x, weight.inputs, norm),
+        bias=_dense(bias, torch.float32, weight.outputs),
+        activation=(None, *get_args(Activation)).index(activation),
+        gate=_dense(gate, torch.float32, rows, weight.outputs),
         residual=_dense(residual, torch.float32, rows, weight.outputs),
         out=out,
-        staged=program.buffer(rows, padded_inputs, dtype=weight.weights.dtype),
+        staged=program.buffer(rows, _padded(weight.inputs), dtype=weight.weights.dtype),
         ranges=program.buffer(rows, 2),
-        padded_inputs=padded_inputs,
     )
     return op, out
+
+
+def _staging(x: Tensor, inputs: int, norm: Norm | None) -> dict[str, Tensor | float | None]:
+    return {
+        "x": x,
+        "x_stride": _row_stride(x, torch.float32, inputs),
+        "inputs": inputs,
+        "padded_inputs": _padded(inputs),
+        "gain": norm and _dense(norm.gain, torch.float32, inputs),
+        "shift": norm and _dense(norm.shift, torch.float32, inputs),
+        "epsilon": norm.epsilon if norm else 0.0,
+    }
+
+
+def _padded(inputs: int) -> int:
+    return inputs + -inputs % ROTATION
 
 
 def _dense(tensor: Tensor | None, dtype: torch.dtype, *shape: int) -> Tensor | None:

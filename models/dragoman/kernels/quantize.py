@@ -84,14 +84,18 @@ def two_bit_codes(weight: Int8Weight) -> tuple[Tensor, Tensor]:
 
     The scale leaves the error at right angles to the weights, so estimates are unbiased.
     """
-    levels, packed, scales = torch.tensor([-1.5104, -0.4528, 0.4528, 1.5104]).double(), [], []
-    for part in weight.values.split(_CHUNK_ROWS):
-        values = part.double()
+    levels = torch.tensor([-1.5104, -0.4528, 0.4528, 1.5104]).double()
+    # Filled in place: small results among large temporaries would keep the heap from shrinking.
+    packed = torch.empty_like(weight.values[:, ::4], dtype=torch.uint8)
+    scales = torch.empty_like(weight.scales)
+    for start in range(0, len(scales), _CHUNK_ROWS):
+        rows = slice(start, start + _CHUNK_ROWS)
+        values = weight.values[rows].double()
         squares = values.square().mean(1)
         codes = torch.bucketize(values / squares.sqrt()[:, None], (levels[1:] + levels[:-1]) / 2)
-        scales.append(squares / (values * levels[codes]).mean(1).clamp(min=1e-30))
-        packed.append((codes.unflatten(1, (-1, 4)) << torch.arange(0, 8, 2)).sum(2).byte())
-    return torch.cat(packed), torch.cat(scales).float() * weight.scales
+        scales[rows] = squares / (values * levels[codes]).mean(1).clamp(min=1e-30)
+        packed[rows] = (codes.unflatten(1, (-1, 4)) << torch.arange(0, 8, 2)).sum(2)
+    return packed, scales * weight.scales
 
 
 def int8_product(x: Tensor, weight: Int8Weight) -> Tensor:

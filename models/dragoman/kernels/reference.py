@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import torch
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from dragoman.draw import Draw
 from dragoman.kernels.interface import (
+    Activation,
     HeadMix,
     Lookup,
     Norm,
@@ -20,6 +21,13 @@ from dragoman.kernels.interface import (
     Selection,
 )
 from dragoman.kernels.quantize import Int8Weight, int8_product
+
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": F.relu,
+    "silu": F.silu,
+    "gelu": F.gelu,
+    "gelu_tanh": partial(F.gelu, approximate="tanh"),
+}
 
 
 class TorchKernels:
@@ -40,14 +48,22 @@ class TorchKernels:
     def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
         return self.place(weight)
 
-    def output_layer(self, weight: Tensor, norm: Norm) -> OutputLayer:
-        return _Output(self, self.pack(weight), norm)
+    def output_layer(self, weight: Tensor, bias: Tensor | None, norm: Norm | None) -> OutputLayer:
+        return _Output(self, self.pack(weight), bias, norm)
 
     def new_cache(self, *shape: int) -> Tensor:
         return torch.empty(shape, dtype=self.cache_dtype, device=self.device)
 
-    def embed(self, tokens: Tensor, table: Tensor) -> Tensor:
-        return F.embedding(tokens, table).to(self.cache_dtype)
+    def embed(
+        self, tokens: Tensor, table: Tensor, positions: Tensor, position_table: Tensor | None
+    ) -> Tensor:
+        x = F.embedding(tokens, table).to(self.cache_dtype)
+        return x if position_table is None else x + F.embedding(positions, position_table)
+
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        if norm.shift is None:
+            return F.rms_norm(x, x.shape[-1:], norm.gain, norm.epsilon)
+        return F.layer_norm(x, x.shape[-1:], norm.gain, norm.shift, norm.epsilon)
 
     def linear(
         self,
@@ -55,14 +71,21 @@ class TorchKernels:
         weight: Packed,
         *,
         norm: Norm | None = None,
-        relu: bool = False,
+        bias: Tensor | None = None,
+        activation: Activation | None = None,
+        gate: Tensor | None = None,
         residual: Tensor | None = None,
     ) -> Tensor:
         if norm is not None:
-            x = F.rms_norm(x, x.shape[-1:], norm.gain, norm.epsilon)
-        y = int8_product(x, weight) if isinstance(weight, Int8Weight) else F.linear(x, weight)
-        if relu:
-            y = F.relu(y)
+            x = self.normalize(x, norm)
+        if isinstance(weight, Int8Weight):
+            y = int8_product(x, weight) + (0 if bias is None else bias)
+        else:
+            y = F.linear(x, weight, bias)
+        if activation is not None:
+            y = _ACTIVATIONS[activation](y)
+        if gate is not None:
+            y = y * gate
         return y if residual is None else y + residual
 
     def store(self, x: Tensor, cache: Tensor, slots: Tensor) -> None:
@@ -117,10 +140,11 @@ class TorchKernels:
 class _Output(NamedTuple):
     kernels: TorchKernels
     weight: Packed
-    norm: Norm
+    bias: Tensor | None
+    norm: Norm | None
 
     def logits(self, x: Tensor) -> Tensor:
-        return self.kernels.linear(x, self.weight, norm=self.norm)
+        return self.kernels.linear(x, self.weight, norm=self.norm, bias=self.bias)
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
         return self.kernels.select(self.logits(x), selection)

@@ -1,25 +1,35 @@
 """What every family's loader returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from dragoman.loaders.tokenizer import Tokenizer
 from dragoman.nn.config import Config
 from dragoman.nn.transformer import Weights
 from dragoman.results import Pair
 
+Pairs = Sequence[tuple[str, str]]  # as the operator states them; empty leaves it to the checkpoint
+
 
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint:
     config: Config
     weights: Weights
-    tokenizer: Tokenizer
+    tokenizer: Tokenizer  # of the source
+    target_tokenizer: Tokenizer
     prefixes: Mapping[tuple[str, str], list[int]]  # what precedes the source, for each pair served
+    forced: Mapping[str, list[int]] = field(default_factory=dict)  # what starts each target
     start_token: int
     end_token: int
-    suppressed: frozenset[int]  # never generated, though they count in the softmax
-    overflows_float16: bool
+    overflows_float16: bool = False
 
     @property
     def pairs(self) -> list[Pair]:
         return [Pair(source=source, target=target) for source, target in self.prefixes]
+
+    @property
+    def suppressed(self) -> set[int]:
+        """The tokens that have no text. They are never generated, but count in the softmax."""
+        tokenizer = self.target_tokenizer
+        unwritable = {*tokenizer.specials, *range(tokenizer.size, self.config.vocabulary)}
+        return unwritable - {self.end_token, tokenizer.unknown}

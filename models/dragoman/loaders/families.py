@@ -1,32 +1,49 @@
 """Chooses the loader by the checkpoint's `model_type`."""
 
+import itertools
 import os
+from collections.abc import Iterable
 
 from dragoman.errors import LoadError
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.files import read_json
+from dragoman.loaders.files import ConfigFile
 from dragoman.loaders.hub import resolve
+from dragoman.loaders.m2m100 import load_m2m100
+from dragoman.loaders.marian import load_marian
+from dragoman.loaders.pairs import parse_pairs
 from dragoman.loaders.t5 import load_t5
 
-_LOADERS = {"t5": load_t5}
+_LOADERS = {"t5": load_t5, "marian": load_marian, "m2m_100": load_m2m100}
 
 
-def open_checkpoint(model: str | os.PathLike[str]) -> Checkpoint:
+def open_checkpoint(model: str | os.PathLike[str], pairs: Iterable[str] = ()) -> Checkpoint:
     """Finds and checks a model. Its weights are read only when they are asked for."""
     folder = resolve(model)
-    settings = read_json(folder / "config.json")
+    settings = ConfigFile(folder / "config.json")
     family = str(settings.get("model_type"))
     if family not in _LOADERS:
-        raise LoadError(
-            f"{folder / 'config.json'}: model_type {family!r} is not supported;"
-            f" use a model of type {', '.join(_LOADERS)}"
+        raise settings.error(
+            f"model_type {family!r} is not supported; use a model of type {', '.join(_LOADERS)}"
         )
-    checkpoint = _LOADERS[family](folder, settings)
-    vocabulary = checkpoint.config.vocabulary
-    special = (checkpoint.start_token, checkpoint.end_token)
-    if checkpoint.tokenizer.size > vocabulary or any(t not in range(vocabulary) for t in special):
-        raise LoadError(
-            f"{folder}: the tokenizer's {checkpoint.tokenizer.size} tokens, and the start and end"
-            f" tokens {special}, must lie within the model's vocabulary of {vocabulary}"
-        )
+    checkpoint = _LOADERS[family](folder, settings, parse_pairs(pairs))
+    config, end = checkpoint.config, [checkpoint.end_token]
+    for side, vocabulary, size, tokens in (
+        (
+            "source",
+            config.source_vocabulary,
+            checkpoint.tokenizer.size,
+            checkpoint.prefixes.values(),
+        ),
+        (
+            "target",
+            config.vocabulary,
+            checkpoint.target_tokenizer.size,
+            [[checkpoint.start_token], *checkpoint.forced.values()],
+        ),
+    ):
+        if (highest := max(size - 1, *itertools.chain(end, *tokens))) >= vocabulary:
+            raise LoadError(
+                f"{folder}: the tokenizer and config.json use {side} ids up to {highest}, but the"
+                f" model's vocabulary has {vocabulary}; the files are not from one model"
+            )
     return checkpoint

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError, safe_open
-from torch import Tensor
+from dragoman.errors import LoadError, brief
 
-from dragoman.errors import LoadError
+# In order of preference. Each may instead be an index, with this suffix, of several shards.
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+INDEX = ".index.json"
 
 
 def existing(path: Path) -> Path:
@@ -27,31 +27,26 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-class WeightFile:
-    """A safetensors file. It is mapped anew for each read, so read pages do not stay resident."""
+def shards_in(index: Path) -> list[str]:
+    places = read_json(index).get("weight_map")
+    names = list(places.values()) if isinstance(places, dict) else []
+    if not names or any(not isinstance(name, str) or Path(name).name != name for name in names):
+        raise LoadError(f"{index} must have a weight_map that names files in its own folder")
+    return sorted(set(names))
 
-    def __init__(self, path: Path) -> None:
-        self.path = existing(path)
-        try:
-            with safe_open(path, "pt") as file:
-                names = file.keys()
-                self.shapes = {name: tuple(file.get_slice(name).get_shape()) for name in names}
-        except (OSError, SafetensorError) as error:
-            raise LoadError(f"{path} is damaged ({error}); delete it and get it again") from error
 
-    def check(self, names: list[str], shape: tuple[int, ...]) -> None:
-        """Fails unless these tensors, joined by rows, have this shape."""
-        expected = (shape[0] // len(names), *shape[1:])
-        for name in names:
-            if name not in self.shapes:
-                raise LoadError(f"{self.path} lacks the weight {name}")
-            if self.shapes[name] != expected:
-                raise LoadError(
-                    f"{self.path}: {name} has shape {self.shapes[name]},"
-                    f" but config.json implies {expected}"
-                )
+class ConfigFile:
+    """A model's config.json."""
 
-    def read(self, names: list[str]) -> Tensor:
-        with safe_open(self.path, "pt") as file:
-            tensors: list[Tensor] = [file.get_tensor(name) for name in names]
-        return tensors[0] if len(tensors) == 1 else torch.cat(tensors)
+    def __init__(self, path: Path, content: dict[str, Any] | None = None) -> None:
+        self.path = path
+        self.get = (read_json(path) if content is None else content).get
+
+    def number(self, key: str, default: int | None = None, *, lowest: int = 1) -> int:
+        value = default if self.get(key) is None else self.get(key)
+        if type(value) is not int or value < lowest:
+            raise self.error(f"{key} must be a whole number, at least {lowest}; got {brief(value)}")
+        return value
+
+    def error(self, problem: str) -> LoadError:
+        return LoadError(f"{self.path}: {problem}")

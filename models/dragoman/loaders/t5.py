@@ -2,16 +2,26 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
+import langcodes
+import torch
 from torch import Tensor
 
-from dragoman.errors import LoadError
-from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.files import WeightFile
-from dragoman.loaders.tokenizer import Tokenizer
+from dragoman.kernels.interface import Activation
+from dragoman.loaders.checkpoint import Checkpoint, Pairs
+from dragoman.loaders.files import ConfigFile
+from dragoman.loaders.pairs import STATE_THEM
+from dragoman.loaders.tokenizer import JsonTokenizer, PieceTokenizer, Tokenizer
+from dragoman.loaders.weights import WeightFiles
 from dragoman.nn.config import Config
 
+_FEED_FORWARDS: dict[str, Activation] = {
+    "relu": "relu",
+    "gelu": "gelu",
+    "gated-relu": "relu",
+    "gated-gelu": "gelu_tanh",
+    "gated-silu": "silu",
+}
 # Our name within a layer, to T5's sublayer (-1 is the last) and its names there.
 _LAYER_NAMES = {
     "attention.norm": (0, ["layer_norm"]),
@@ -23,51 +33,54 @@ _LAYER_NAMES = {
     "cross.out": (1, ["EncDecAttention.o"]),
     "feed_forward.norm": (-1, ["layer_norm"]),
     "feed_forward.up": (-1, ["DenseReluDense.wi"]),
+    "feed_forward.gate": (-1, ["DenseReluDense.wi_1"]),
     "feed_forward.down": (-1, ["DenseReluDense.wo"]),
 }
 
 
-def load_t5(folder: Path, settings: dict[str, Any]) -> Checkpoint:
-    config = _config(folder, settings)
-    tokenizer = Tokenizer(folder / "tokenizer.json", unknown="<unk>")
-    file = WeightFile(folder / "model.safetensors")
-    for name, shape in config.weight_shapes().items():
-        file.check(_stored_names(name, file), shape)
+def load_t5(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
+    config, files, tokenizer = _config(settings), WeightFiles(folder), _tokenizer(folder)
+    copies = ["shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"]
+    table = files.one_of(copies)
     # transformers 5 always writes tie_word_embeddings as true, and keeps the fact in the first key.
-    scaled = settings.get("scale_decoder_outputs", settings.get("tie_word_embeddings", True))
+    tied = settings.get("scale_decoder_outputs", settings.get("tie_word_embeddings", True))
+    own_head = "lm_head.weight" in files.shapes or not settings.get("tie_word_embeddings", True)
+    names = {"embedding": [table], "output": ["lm_head.weight" if own_head else table]}
+    for name, shape in config.weight_shapes().items():
+        names[name] = names.get(name) or _stored_names(name, config)
+        files.check(names[name], shape)
 
     def weights(name: str) -> Tensor:
-        tensor = file.read(_stored_names(name, file))
-        if name == "decoder.norm" and scaled:
-            return tensor.float().mul(config.width**-0.5)
-        return tensor
+        tensors = list(map(files.read, names[name]))
+        tensor = tensors[0] if len(tensors) == 1 else torch.cat(tensors)
+        return tensor.float() * config.width**-0.5 if name == "decoder.norm" and tied else tensor
 
-    end_token = settings.get("eos_token_id", 1)
-    unwritable = {*tokenizer.specials, *range(tokenizer.size, config.vocabulary)}
     return Checkpoint(
         config=config,
         weights=weights,
         tokenizer=tokenizer,
-        prefixes={pair: tokenizer.encode(text) for pair, text in _prefixes(folder, settings)},
-        start_token=settings.get("decoder_start_token_id") or 0,
-        end_token=end_token,
-        suppressed=frozenset(unwritable - {end_token, tokenizer.unknown}),
+        target_tokenizer=tokenizer,
+        prefixes={
+            pair: tokenizer.encode(text) for pair, text in _prefixes(settings, pairs).items()
+        },
+        start_token=settings.number("decoder_start_token_id", 0, lowest=0),
+        end_token=settings.number("eos_token_id", 1, lowest=0),
         overflows_float16=True,
     )
 
 
-def _config(folder: Path, settings: dict[str, Any]) -> Config:
-    if (kind := settings.get("feed_forward_proj", "relu")) != "relu":
-        raise LoadError(
-            f"{folder / 'config.json'}: feed_forward_proj is {kind!r}; only 'relu' is supported"
+def _tokenizer(folder: Path) -> Tokenizer:
+    if (folder / "spiece.model").is_file() and not (folder / "tokenizer.json").is_file():
+        return PieceTokenizer(folder / "spiece.model")
+    return JsonTokenizer(folder / "tokenizer.json")
+
+
+def _config(settings: ConfigFile) -> Config:
+    if (kind := str(settings.get("feed_forward_proj", "relu"))) not in _FEED_FORWARDS:
+        raise settings.error(
+            f"feed_forward_proj {kind!r} is not one of {', '.join(_FEED_FORWARDS)}"
         )
-
-    def size(key: str, default: int | None = None) -> int:
-        value = settings.get(key) or default
-        if type(value) is not int or value < 1:
-            raise LoadError(f"{folder / 'config.json'}: {key} must be positive; got {value!r}")
-        return value
-
+    size = settings.number
     return Config(
         vocabulary=size("vocab_size"),
         width=size("d_model"),
@@ -76,39 +89,43 @@ def _config(folder: Path, settings: dict[str, Any]) -> Config:
         feed_forward=size("d_ff"),
         encoder_layers=size("num_layers"),
         decoder_layers=size("num_decoder_layers", size("num_layers")),
-        norm_epsilon=settings.get("layer_norm_epsilon", 1e-6),
         max_length=size("n_positions", 512),
+        activation=_FEED_FORWARDS[kind],
+        gated=kind.startswith("gated"),
+        biased=False,
+        norm_first=True,
+        norm_epsilon=settings.get("layer_norm_epsilon", 1e-6),
         position_buckets=size("relative_attention_num_buckets", 32),
         position_reach=size("relative_attention_max_distance", 128),
     )
 
 
-def _prefixes(folder: Path, settings: dict[str, Any]) -> list[tuple[tuple[str, str], str]]:
-    prefixes = [
-        ((match[1], match[2]), task["prefix"])
+def _prefixes(settings: ConfigFile, pairs: Pairs) -> dict[tuple[str, str], str]:
+    own = {
+        (match[1], match[2]): task["prefix"]
         for name, task in (settings.get("task_specific_params") or {}).items()
         if (match := re.fullmatch(r"translation_(.+)_to_(.+)", name)) and "prefix" in task
-    ]
-    if not prefixes:
-        raise LoadError(
-            f"{folder / 'config.json'} names no language pair: task_specific_params needs an entry"
-            ' such as "translation_en_to_de": {"prefix": "translate English to German: "}'
-        )
-    return prefixes
+    }
+    if not own and not pairs:
+        raise settings.error(f"task_specific_params names no language pair. {STATE_THEM}")
+
+    def usual(pair: tuple[str, str]) -> str:
+        source, target = (langcodes.get(tag).language_name() for tag in pair)
+        return f"translate {source} to {target}: "
+
+    return {pair: own[pair] if pair in own else usual(pair) for pair in pairs or own}
 
 
-def _stored_names(name: str, file: WeightFile) -> list[str]:
-    """The tensors in the file that, joined by rows, make one of our weights."""
+def _stored_names(name: str, config: Config) -> list[str]:
+    """The tensors in the file that, joined by rows, make one of the stacks' weights."""
     match name.split(".", 2):
-        case ["output"] if "lm_head.weight" in file.shapes:
-            return ["lm_head.weight"]
-        case ["embedding" | "output"]:
-            return ["shared.weight"]
         case [stack, "norm"]:
             return [f"{stack}.final_layer_norm.weight"]
         case [stack, "positions"]:
             return [f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"]
     stack, index, part = name.split(".", 2)
     sublayer, names = _LAYER_NAMES[part]
+    if config.gated and part == "feed_forward.up":
+        names = ["DenseReluDense.wi_0"]
     sublayer %= 2 if stack == "encoder" else 3
     return [f"{stack}.block.{index}.layer.{sublayer}.{stored}.weight" for stored in names]

@@ -2,24 +2,40 @@
 
 from dataclasses import dataclass
 
+from dragoman.kernels.interface import Activation
+
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    vocabulary: int
+    vocabulary: int  # of the decoder
+    own_source_vocabulary: int | None = None  # if the encoder does not share the decoder's table
     width: int
     heads: int
     head_size: int
     feed_forward: int
     encoder_layers: int
     decoder_layers: int
-    norm_epsilon: float
     max_length: int  # tokens in a source, and in a target
-    position_buckets: int
-    position_reach: int  # distances beyond this share the last bucket
+    activation: Activation
+    gated: bool = False
+    biased: bool  # every matrix has a bias, and norms are layer norms, not RMS norms
+    norm_first: bool  # before each sublayer and after each stack, or else after each sublayer
+    norm_epsilon: float
+    position_buckets: int = 0  # of a relative bias. With none, positions are added to embeddings.
+    position_reach: int = 0  # distances beyond this share the last bucket
 
     @property
     def inner(self) -> int:
         return self.heads * self.head_size
+
+    @property
+    def source_vocabulary(self) -> int:
+        return self.own_source_vocabulary or self.vocabulary
+
+    @property
+    def sparse(self) -> bool:
+        """In the original T5, few of the feed-forward activations are above zero."""
+        return self.activation == "relu" and not self.gated and not self.biased
 
     @property
     def aligning_layer(self) -> int:
@@ -38,6 +54,7 @@ class Config:
             "attention.out": (width, inner),
             "feed_forward.norm": (width,),
             "feed_forward.up": (self.feed_forward, width),
+            **({"feed_forward.gate": (self.feed_forward, width)} if self.gated else {}),
             "feed_forward.down": (width, self.feed_forward),
         }
         decoder_layer = encoder_layer | {
@@ -46,16 +63,21 @@ class Config:
             "cross.kv": (2 * inner, width),
             "cross.out": (width, inner),
         }
-        shapes: dict[str, tuple[int, ...]] = {
-            "embedding": (self.vocabulary, width),
-            "output": (self.vocabulary, width),
-        }
+        shapes: dict[str, tuple[int, ...]] = {"output": (self.vocabulary, width)}
         for stack, count, layer in (
             ("encoder", self.encoder_layers, encoder_layer),
             ("decoder", self.decoder_layers, decoder_layer),
         ):
-            shapes[f"{stack}.positions"] = (self.position_buckets, self.heads)
-            shapes[f"{stack}.norm"] = (width,)
+            if self.norm_first:
+                shapes[f"{stack}.norm"] = (width,)
             for index in range(count):
                 shapes |= {f"{stack}.{index}.{name}": shape for name, shape in layer.items()}
-        return shapes
+        if self.biased:
+            shapes |= {f"{name}.bias": shape[:1] for name, shape in shapes.items()}
+        shapes["embedding"] = (self.vocabulary, width)
+        if self.own_source_vocabulary:
+            shapes["source_embedding"] = (self.own_source_vocabulary, width)
+        if not self.position_buckets:
+            return shapes | {"positions": (self.max_length, width)}
+        buckets = (self.position_buckets, self.heads)
+        return shapes | {"encoder.positions": buckets, "decoder.positions": buckets}

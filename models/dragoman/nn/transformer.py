@@ -1,151 +1,209 @@
-"""The one model definition. Rows are tokens, packed with no padding.
+"""The one model definition, for serving and for training. Rows are tokens.
 
 Keys and values live in a cache of [decoder layers, slots, 2 * inner]. A slot holds one token,
 source or target, and is written once; a `Lookup` says which slots a row attends to.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from dragoman.kernels.interface import HeadMix, Kernels, Lookup, Norm, Packed
+from dragoman.kernels.interface import HeadMix, Kernels, Lookup, Norm
 from dragoman.nn.config import Config
 from dragoman.nn.positions import relative_bias
 
 Weights = Callable[[str], Tensor]  # by the names in `Config.weight_shapes`
 
 
-class _Part:
-    """A part of the model, which reads the weights under its own name."""
+@dataclass(frozen=True)
+class _Parts:
+    """Makes weights ready for the kernels."""
 
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels, name: str) -> None:
-        self.config = config
-        self.kernels = kernels
-        self.norm = Norm(kernels.place(weights(f"{name}.norm")), config.norm_epsilon)
+    config: Config
+    weights: Weights
+    kernels: Kernels
+
+    def bias(self, name: str) -> Tensor | None:
+        return self.kernels.place(self.weights(f"{name}.bias")) if self.config.biased else None
+
+    def norm(self, name: str) -> Norm:
+        gain = self.kernels.place(self.weights(f"{name}.norm"))
+        return Norm(gain, self.config.norm_epsilon, self.bias(f"{name}.norm"))
+
+    def position_bias(self, stack: str) -> Tensor | None:
+        if not self.config.position_buckets:
+            return None
+        table = self.weights(f"{stack}.positions")
+        spread = relative_bias(table, self.config, bidirectional=stack == "encoder")
+        return self.kernels.place(spread)
 
 
-class SelfAttention(_Part):
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels, name: str) -> None:
-        super().__init__(config, weights, kernels, name)
-        self.qkv = kernels.pack(weights(f"{name}.qkv"))
-        self.out = kernels.pack(weights(f"{name}.out"))
+class Linear:
+    def __init__(self, parts: _Parts, name: str, *, sparse_inputs: bool = False) -> None:
+        self.kernels, self.bias = parts.kernels, parts.bias(name)
+        self.weight = parts.kernels.pack(parts.weights(name), sparse_inputs=sparse_inputs)
+
+    def __call__(self, x: Tensor, **fused: Any) -> Tensor:
+        return self.kernels.linear(x, self.weight, bias=self.bias, **fused)
+
+
+class _Sublayer:
+    def __init__(self, parts: _Parts, name: str) -> None:
+        self.config, self.kernels, norm = parts.config, parts.kernels, parts.norm(name)
+        self.norm_before = norm if self.config.norm_first else None
+        self.norm_after = None if self.config.norm_first else norm
+
+    def finish(self, x: Tensor) -> Tensor:
+        return self.kernels.normalize(x, self.norm_after) if self.norm_after else x
+
+
+class SelfAttention(_Sublayer):
+    def __init__(self, parts: _Parts, name: str) -> None:
+        super().__init__(parts, name)
+        self.qkv, self.out = Linear(parts, f"{name}.qkv"), Linear(parts, f"{name}.out")
 
     def __call__(
-        self, x: Tensor, lookup: Lookup, bias: Tensor, cache: tuple[Tensor, Tensor] | None = None
+        self,
+        x: Tensor,
+        lookup: Lookup,
+        bias: Tensor | None,
+        cache: tuple[Tensor, Tensor] | None = None,
     ) -> Tensor:
         """With a (memory, slots) cache the rows are stored in it; without, a slot is a row of x."""
         ops, inner = self.kernels, self.config.inner
-        qkv = ops.linear(x, self.qkv, norm=self.norm)
-        queries, memory = qkv[:, :inner], qkv[:, inner:]
+        queries, memory = self.qkv(x, norm=self.norm_before).split([inner, 2 * inner], 1)
         if cache is not None:
             ops.store(memory, *cache)
             memory = cache[0]
         context, _ = ops.attend(queries, memory, lookup, heads=self.config.heads, bias=bias)
-        return ops.linear(context, self.out, residual=x)
+        return self.finish(self.out(context, residual=x))
 
 
-class CrossAttention(_Part):
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels, name: str) -> None:
-        super().__init__(config, weights, kernels, name)
-        self.q = kernels.pack(weights(f"{name}.q"))
-        self.out = kernels.pack(weights(f"{name}.out"))
+class CrossAttention(_Sublayer):
+    def __init__(self, parts: _Parts, name: str) -> None:
+        super().__init__(parts, name)
+        self.q, self.out = Linear(parts, f"{name}.q"), Linear(parts, f"{name}.out")
 
     def __call__(
         self, x: Tensor, memory: Tensor, lookup: Lookup, mix: HeadMix | None
     ) -> tuple[Tensor, Tensor | None]:
-        ops = self.kernels
-        queries = ops.linear(x, self.q, norm=self.norm)
-        context, weights = ops.attend(queries, memory, lookup, heads=self.config.heads, mix=mix)
-        return ops.linear(context, self.out, residual=x), weights
+        queries, heads = self.q(x, norm=self.norm_before), self.config.heads
+        context, weights = self.kernels.attend(queries, memory, lookup, heads=heads, mix=mix)
+        return self.finish(self.out(context, residual=x)), weights
 
 
-class FeedForward(_Part):
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels, name: str) -> None:
-        super().__init__(config, weights, kernels, name)
-        self.up = kernels.pack(weights(f"{name}.up"))
-        self.down = kernels.pack(weights(f"{name}.down"), sparse_inputs=True)
+class FeedForward(_Sublayer):
+    def __init__(self, parts: _Parts, name: str) -> None:
+        super().__init__(parts, name)
+        self.gate = Linear(parts, f"{name}.gate") if self.config.gated else None
+        self.up = Linear(parts, f"{name}.up")
+        self.down = Linear(parts, f"{name}.down", sparse_inputs=self.config.sparse)
 
     def __call__(self, x: Tensor) -> Tensor:
-        hidden = self.kernels.linear(x, self.up, norm=self.norm, relu=True)
-        return self.kernels.linear(hidden, self.down, residual=x)
+        gate = self.gate(x, norm=self.norm_before) if self.gate else None
+        hidden = self.up(x, norm=self.norm_before, activation=self.config.activation, gate=gate)
+        return self.finish(self.down(hidden, residual=x))
 
 
-class Encoder(_Part):
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels) -> None:
-        super().__init__(config, weights, kernels, "encoder")
-        table = weights("encoder.positions")
-        self.bias = kernels.place(relative_bias(table, config, bidirectional=True))
+class Encoder:
+    def __init__(self, parts: _Parts) -> None:
+        config = parts.config
+        self.bias = parts.position_bias("encoder")
         self.layers = [
             (
-                SelfAttention(config, weights, kernels, f"encoder.{index}.attention"),
-                FeedForward(config, weights, kernels, f"encoder.{index}.feed_forward"),
+                SelfAttention(parts, f"encoder.{index}.attention"),
+                FeedForward(parts, f"encoder.{index}.feed_forward"),
             )
             for index in range(config.encoder_layers)
         ]
-        self.projections: list[Packed] = [
-            kernels.pack(weights(f"decoder.{index}.cross.kv"))
-            for index in range(config.decoder_layers)
+        self.norm = parts.norm("encoder") if config.norm_first else None
+        self.projections = [
+            Linear(parts, f"decoder.{index}.cross.kv") for index in range(config.decoder_layers)
         ]
 
-    def __call__(self, x: Tensor, sentences: Lookup, cache: Tensor, slots: Tensor) -> None:
-        """Encodes, and stores the keys and values that each decoder layer will attend to."""
+    def __call__(self, x: Tensor, sentences: Lookup) -> Iterator[Tensor]:
         for attention, feed_forward in self.layers:
             x = feed_forward(attention(x, sentences, self.bias))
-        for projection, memory in zip(self.projections, cache, strict=True):
-            self.kernels.store(self.kernels.linear(x, projection, norm=self.norm), memory, slots)
+        return (projection(x, norm=self.norm) for projection in self.projections)
 
 
-class Decoder(_Part):
-    def __init__(self, config: Config, weights: Weights, kernels: Kernels) -> None:
-        super().__init__(config, weights, kernels, "decoder")
-        table = weights("decoder.positions")
-        self.bias = kernels.place(relative_bias(table, config, bidirectional=False))
+class Decoder:
+    def __init__(self, parts: _Parts) -> None:
+        config, kernels = parts.config, parts.kernels
+        self.config = config
+        self.bias = parts.position_bias("decoder")
         self.layers = [
             (
-                SelfAttention(config, weights, kernels, f"decoder.{index}.attention"),
-                CrossAttention(config, weights, kernels, f"decoder.{index}.cross"),
-                FeedForward(config, weights, kernels, f"decoder.{index}.feed_forward"),
+                SelfAttention(parts, f"decoder.{index}.attention"),
+                CrossAttention(parts, f"decoder.{index}.cross"),
+                FeedForward(parts, f"decoder.{index}.feed_forward"),
             )
             for index in range(config.decoder_layers)
         ]
-        self.output = kernels.output_layer(weights("output"), self.norm)
+        norm = parts.norm("decoder") if config.norm_first else None
+        self.output = kernels.output_layer(parts.weights("output"), parts.bias("output"), norm)
         shares = torch.full([config.heads], 1 / config.heads)
         self.aligning = HeadMix(kernels.place(shares), config.max_length)
 
     def __call__(
-        self, x: Tensor, history: Lookup, source: Lookup, cache: Tensor, slots: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Each row's state, for `output`, and where in its source it looks [rows, max_length].
-
-        Rows may be one step of many targets, or many steps of one.
-        """
+        self,
+        x: Tensor,
+        history: Lookup,
+        source: Lookup,
+        memories: Sequence[Tensor],
+        slots: Tensor | None,
+    ) -> tuple[Tensor, Tensor | None]:
+        alignment = None
         for index, (attention, cross, feed_forward) in enumerate(self.layers):
             mix = self.aligning if index == self.config.aligning_layer else None
-            x = attention(x, history, self.bias, (cache[index], slots))
-            x, weights = cross(x, cache[index], source, mix)
+            cache = None if slots is None else (memories[index], slots)
+            x, weights = cross(
+                attention(x, history, self.bias, cache), memories[index], source, mix
+            )
             x = feed_forward(x)
-            if weights is not None:
-                alignment = weights
+            alignment = alignment if weights is None else weights
         return x, alignment
 
 
 class Transformer:
     def __init__(self, config: Config, weights: Weights, kernels: Kernels) -> None:
-        self.config = config
-        self.kernels = kernels
-        self.embedding = kernels.pack_table(weights("embedding"))
-        self.encoder = Encoder(config, weights, kernels)
-        self.decoder = Decoder(config, weights, kernels)
+        self.config, self.kernels, parts = config, kernels, _Parts(config, weights, kernels)
+        self.embedding = self.source_embedding = kernels.pack_table(weights("embedding"))
+        if config.own_source_vocabulary:
+            self.source_embedding = kernels.pack_table(weights("source_embedding"))
+        self.positions = None if config.position_buckets else kernels.place(weights("positions"))
+        self.encoder = Encoder(parts)
+        self.decoder = Decoder(parts)
 
-    def embed(self, tokens: Tensor) -> Tensor:
-        return self.kernels.embed(tokens, self.embedding)
+    def encode(self, tokens: Tensor, sentences: Lookup) -> Iterator[Tensor]:
+        """For each decoder layer in turn, the keys and values that it will attend to."""
+        x = self.kernels.embed(tokens, self.source_embedding, sentences.positions, self.positions)
+        return self.encoder(x, sentences)
+
+    def decode(
+        self,
+        tokens: Tensor,
+        history: Lookup,
+        source: Lookup,
+        memories: Sequence[Tensor],
+        slots: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor | None]:
+        """Each row's state, for `decoder.output`, and where in its source it looks.
+
+        Rows may be one step of many targets, or many steps of each. With `slots` the memories are
+        the cache, and the rows are stored there; without, `history` counts the rows themselves.
+        """
+        x = self.kernels.embed(tokens, self.embedding, history.positions, self.positions)
+        return self.decoder(x, history, source, memories, slots)
 
     @property
     def slot_bytes(self) -> int:
         config = self.config
         return config.decoder_layers * 2 * config.inner * self.kernels.cache_dtype.itemsize
 
-    def new_cache(self, slots: int) -> Tensor:
+    def new_cache(self, slots: int) -> Sequence[Tensor]:
         shape = (self.config.decoder_layers, slots, 2 * self.config.inner)
-        return self.kernels.new_cache(*shape)
+        return self.kernels.new_cache(*shape).unbind()

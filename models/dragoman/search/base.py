@@ -34,6 +34,7 @@ class Search(ABC):
         self.max_tokens = max_tokens
         self.width = options.width
         self.banned: Sequence[int] = ()  # at every step
+        self.forced: Sequence[int] = ()  # the first tokens, which count as certain
         self.restart()
 
     def restart(self) -> None:
@@ -42,11 +43,19 @@ class Search(ABC):
         self.live = [Hypothesis()]
         self.finished: list[Finished] = []  # best first
 
-    @abstractmethod
     def advance(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:
         """Extends the live hypotheses. Both arguments have a row for each of them."""
+        if self.length < len(self.forced):
+            tokens = [[self.forced[self.length]] * self.candidates] * len(self.live)
+            log_probs = [[0.0] + [-math.inf] * (self.candidates - 1)] * len(self.live)
+        self._extend(tokens, log_probs)
+
+    @abstractmethod
+    def _extend(
+        self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
+    ) -> None: ...
 
     def draws(self) -> list[Draw]:
         """How each live hypothesis is sampled; empty if none is. Call it once in a step."""

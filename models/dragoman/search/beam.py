@@ -20,7 +20,7 @@ class BeamSearch(Search):
         """All have one length, so ranking by raw or by penalised score is the same."""
         return sorted(extensions)
 
-    def advance(
+    def _extend(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:
         parents, width = self.live, self.width

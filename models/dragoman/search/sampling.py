@@ -36,7 +36,7 @@ class SamplingSearch(Search):
             for stream in self._streams
         ]
 
-    def advance(
+    def _extend(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:
         self.length += 1

@@ -6,7 +6,11 @@ from functools import lru_cache
 from dragoman.text.model import Tokenizer
 
 _INVISIBLE = str.maketrans(dict.fromkeys("\xad\u200b\u2060\ufeff"))
-_LOOKALIKES = dict(zip("‐‑‒―−ʼ´‚‛‹›‟″", "--–—-''''''\"\"", strict=True))
+_LOOKALIKES = {
+    sign: plain
+    for plain, signs in {"-": "‐‑‒–—―−", "'": "ʼ´‚‛‹›‘’", '"': "‟″“”„«»"}.items()
+    for sign in signs
+}
 # A tokenizer's own normalising is harmless, but for these: 10² is not 102.
 _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<circle>", "<font>", "<square>")
 

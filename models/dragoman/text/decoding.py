@@ -22,6 +22,7 @@ def first_attempt(
         options=options,
         max_tokens=min(options.token_cap(len(tokens)), model.max_length),
         place=place,
+        forced=model.forced.get(route.target, ()),
     )
 
 
@@ -37,7 +38,7 @@ def decode(
     def drafts_of(answer: Answer) -> list[Draft]:
         attention = answer.attention and [step[:, own_tokens] for step in answer.attention]
         return [
-            read_draft(found, attention, segment, model.tokenizer, speller)
+            read_draft(found, attention, segment, model.target_tokenizer, speller)
             for found in answer.hypotheses
         ]
 
@@ -59,7 +60,7 @@ def _second_attempt(first: Attempt, draft: Draft, model: Model) -> Attempt:
         n_best=width,
         no_repeat_ngram_size=options.no_repeat_ngram_size or _LOOP_NGRAM * draft.looped,
     )
-    banned = (model.tokenizer.unknown,) if draft.unknown else ()
+    banned = (model.target_tokenizer.unknown,) if draft.unknown else ()
     return replace(first, options=options, place=(*first.place, 1), banned=banned)
 
 

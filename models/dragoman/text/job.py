@@ -93,7 +93,6 @@ class Job:
             self._fill(part, segment, drafts)
 
     def _fill(self, part: Part, segment: Segment, drafts: list[Draft]) -> None:
-
         shown = [d if d.words else replace(copied_draft(segment), found=d.found) for d in drafts]
         rendered = [render(segment, draft, self._toolkit.model.tokenizer) for draft in shown]
         part.found = [draft.found for draft in drafts if draft.found]
@@ -119,6 +118,6 @@ class Job:
             part.notes.append((WarningCode.UNKNOWN_SOURCE_CHARACTERS, message))
         if part.found[0].finish_reason == "length":
             part.notes.append(TRUNCATED)
-        if tokenizer.unknown in part.found[0].tokens():
+        if model.target_tokenizer.unknown in part.found[0].tokens():
             part.notes.append(UNKNOWN_DROPPED)
-        part.texts = [tokenizer.decode(found.tokens()) for found in part.found]
+        part.texts = [model.target_tokenizer.decode(found.tokens()) for found in part.found]

@@ -30,8 +30,10 @@ class Tokenizer(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    tokenizer: Tokenizer
+    tokenizer: Tokenizer  # of the source
+    target_tokenizer: Tokenizer
     prefixes: Mapping[tuple[str, str], list[int]]
+    forced: Mapping[str, list[int]]
     end_token: int
     max_length: int
 
@@ -44,6 +46,7 @@ class Attempt:
     options: Options
     max_tokens: int
     place: tuple[int, ...]  # in the request, which fixes a sample's random stream
+    forced: Sequence[int] = ()
     banned: tuple[int, ...] = ()
     aligned: bool = False  # whether the answer needs `attention`
 

@@ -13,7 +13,8 @@ class Toolkit:
         self.model = model
         self.alphabet = Alphabet(model.tokenizer)
         self.casing = Casing(model.tokenizer)
-        self.speller = cache(lambda language: Speller(language, self.alphabet, model.tokenizer))
+        writable = Alphabet(model.target_tokenizer)
+        self.speller = cache(lambda language: Speller(language, writable, model.target_tokenizer))
         # In tokens. It leaves room for a longer translation, and is about the most that models
         # saw in training; beyond it they drop clauses.
         self.longest_sentence = max(8, model.max_length // 4)

@@ -67,10 +67,11 @@ def run(arguments: argparse.Namespace) -> None:
         from dragoman.translator import Translator
 
         name = settings.models[0]
-        translator = Translator(name, open_checkpoint(name), settings.runtime)
-        translator.route(
-            [], options, arguments.source, arguments.target
-        )  # before any input is read
+        translator = Translator(
+            name, open_checkpoint(name, settings.pairs.get(name, ())), settings.runtime
+        )
+        # A wrong pair is refused before any input is read.
+        translator.route([], options, arguments.source, arguments.target)
         # On a terminal the translation itself shows the progress.
         hidden = output.isatty() or not sys.stderr.isatty()
         size = os.fstat(file.fileno()).st_size or None

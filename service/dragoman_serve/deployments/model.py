@@ -43,7 +43,8 @@ class ModelReplica:
         sys.setswitchinterval(_SWITCH_SECONDS)
         self._settings = settings
         try:
-            self._translator = Translator(name, open_checkpoint(location), settings.runtime)
+            checkpoint = open_checkpoint(location, settings.pairs.get(name, ()))
+            self._translator = Translator(name, checkpoint, settings.runtime)
         except DragomanError as error:  # Serve's own report leaves the cause out
             logger.error(error.message, extra={"model": name})
             raise
@@ -56,7 +57,7 @@ class ModelReplica:
 
     def _warm_up(self) -> None:
         """Loads the word lists, and runs a full batch to give admission a figure of capacity."""
-        for pair in self._translator.info.pairs:
+        for pair in self._translator.info.pairs[:8]:  # a multilingual model's others can wait
             self._translator.toolkit.speller(pair.target)
         return_freed_memory()
         pair, rows = self._translator.info.pairs[0], self._settings.batch_rows

@@ -8,6 +8,8 @@ KERNEL void run_embed(const void *arguments, int rows, int threads) {
     for (int64_t row = 0; row < rows; row++)
         for (int64_t i = 0; i < op->width; i += LANES) {
             vec x = load_either(op->table, op->half, op->tokens[row] * op->width + i, op->width - i);
+            if (op->position_table)
+                x += load_some(op->position_table + op->positions[row] * op->width + i, op->width - i, 0);
             store_some(op->out + row * op->width + i, op->width - i, x);
         }
 }

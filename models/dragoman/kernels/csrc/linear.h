@@ -1,4 +1,4 @@
-/* A linear layer with the norm before it and the ReLU or residual after it.
+/* A linear layer with the norm before it and the activation, gate and residual after it.
  *
  * First each row is staged: normalised and, for int8 weights, rotated and quantised on a scale of
  * its own. Then each task multiplies a block of staged rows by one panel of weights, tile by tile.
@@ -16,16 +16,19 @@ typedef struct {
 
 INLINE void normalise(const LinearOp *op, const float *x, float *out) {
     int64_t inputs = op->inputs, padded = op->padded_inputs;
-    const float *gain = op->gain;
-    vec squares = splat(0);
+    const float *gain = op->gain, *shift = op->shift;
+    vec total = splat(0), squares = splat(0);
+    for (int64_t i = 0; shift && i < inputs; i += LANES) total += load_some(x + i, inputs - i, 0);
+    float mean = sum_of(total) / inputs;
     for (int64_t i = 0; gain && i < inputs; i += LANES) {
-        vec value = load_some(x + i, inputs - i, 0);
+        vec value = load_some(x + i, inputs - i, mean) - splat(mean);
         squares = multiply_add(value, value, squares);
     }
     vec scale = splat(1 / sqrtf(sum_of(squares) / inputs + (float)op->epsilon));
     for (int64_t i = 0; i < padded; i += LANES) {
         vec value = load_some(x + i, inputs - i, 0);
-        if (gain) value = value * scale * load_some(gain + i, inputs - i, 0);
+        if (gain) value = (value - splat(mean)) * scale * load_some(gain + i, inputs - i, 0);
+        if (shift) value += load_some(shift + i, inputs - i, 0);
         if (op->balance) value *= load_some(op->balance + i, inputs - i, 0);
         store(out + i, value);
     }
@@ -151,15 +154,34 @@ typedef void (*Tile)(const LinearOp *, int64_t, int64_t, Prefetch, vec[TILE_ROWS
 static const Tile INT8_TILES[] = {int8_tile_1, int8_tile_2, int8_tile_3, int8_tile_4, int8_tile_5, int8_tile_6};
 static const Tile FLOAT_TILES[] = {float_tile_1, float_tile_2, float_tile_3, float_tile_4, float_tile_5, float_tile_6};
 
+/* Each of these is x times a distribution function, so it is a ReLU less |x| times the tail. */
+KERNEL vec smooth_relu(vec x, int64_t activation) {
+    vec size = larger(x, -x), tail;
+    if (activation == GELU) { /* erfc by Abramowitz and Stegun's 7.1.26, which errs by 1.5e-7 */
+        vec t = 1.0f / (1.0f + 0.3275911f * 0.70710678f * size);
+        tail = ((((1.061405429f * t - 1.453152027f) * t + 1.421413741f) * t - 0.284496736f) * t + 0.254829592f) * t;
+        tail *= 0.5f * exponential(-0.5f * size * size);
+    } else {
+        vec logit = size;
+        if (activation == GELU_TANH) logit *= 1.5957691f * (1.0f + 0.044715f * size * size);
+        tail = exponential(-logit);
+        tail /= 1.0f + tail;
+    }
+    return larger(x, splat(0)) - size * tail;
+}
+
 INLINE void finish_tile(const LinearOp *op, int64_t row, int64_t height, int64_t column,
                         vec y[TILE_ROWS][TILE_VECTORS]) {
-    const float *residual = op->residual;
+    const float *bias = op->bias, *gate = op->gate, *residual = op->residual;
     float *out = op->out;
-    int64_t outputs = op->outputs, relu = op->relu;
+    int64_t outputs = op->outputs, activation = op->activation;
     for (int64_t r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
             int64_t at = (row + r) * outputs + column + v * LANES, left = outputs - column - v * LANES;
-            vec value = relu ? larger(y[r][v], splat(0)) : y[r][v];
+            vec value = y[r][v];
+            if (bias) value += load_some(bias + column + v * LANES, left, 0);
+            if (activation) value = activation == RELU ? larger(value, splat(0)) : smooth_relu(value, activation);
+            if (gate) value *= load_some(gate + at, left, 0);
             if (residual) value += load_some(residual + at, left, 0);
             store_some(out + at, left, value);
         }
@@ -192,4 +214,18 @@ KERNEL void run_linear(const void *arguments, int rows, int threads) {
     LinearJob job = {op, rows, block_rows, groups_of(PANEL, op->outputs)};
     pool_for(threads, groups_of(STAGE_ROWS, rows), stage_task, &job);
     pool_for(threads, groups_of(block_rows, rows) * job.panels, panel_task, &job);
+}
+
+KERNEL void norm_task(const void *context, int index) {
+    const LinearJob *job = context;
+    const LinearOp *op = job->op;
+    float normalised[op->padded_inputs] __attribute__((aligned(64)));
+    for (int64_t row = index * STAGE_ROWS; row < least(job->rows, (index + 1) * STAGE_ROWS); row++) {
+        normalise(op, op->x + row * op->x_stride, normalised);
+        memcpy(op->out + row * op->inputs, normalised, op->inputs * sizeof(float));
+    }
+}
+
+KERNEL void run_norm(const void *op, int rows, int threads) {
+    pool_for(threads, groups_of(STAGE_ROWS, rows), norm_task, &(LinearJob){.op = op, .rows = rows});
 }

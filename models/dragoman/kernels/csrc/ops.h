@@ -12,23 +12,31 @@
 typedef struct {
     const int32_t *tokens; /* [rows] */
     const void *table;     /* [vocabulary, width], float or half */
+    const int32_t *positions;    /* [rows] */
+    const float *position_table; /* [positions, width] to add, or NULL */
     float *out;            /* [rows, width] */
     int64_t width, half;
 } EmbedOp;
 
+enum { NO_ACTIVATION, RELU, SILU, GELU, GELU_TANH };
+
+/* OP_NORM takes this too, and writes the normalised x to `out`, as [rows, inputs]. */
 typedef struct {
     const float *x;    /* [rows, inputs] */
-    const float *gain; /* [inputs] of an RMS norm applied to x first, or NULL */
+    const float *gain; /* [inputs] of a norm applied to x first, or NULL */
+    const float *shift; /* [inputs] of a layer norm, or NULL for an RMS norm */
     const float *balance; /* [inputs] that x is multiplied by next, and the weights were divided by; or NULL */
     /* int8: [panels][padded_inputs / 4][panel][4]; float: [panels][padded_inputs][panel] */
     const void *weights;
     const float *scales;   /* [panels * panel], or NULL for float weights */
     const float *sums;     /* [panels * panel]: the sum of each output's dequantised weights */
+    const float *bias;     /* [outputs], or NULL */
+    const float *gate;     /* [rows, outputs] that multiplies the activation, or NULL */
     const float *residual; /* [rows, outputs] added last, or NULL */
     float *out;            /* [rows, outputs] */
     void *staged;          /* scratch [rows, padded_inputs]: x as the tiles read it */
     float *ranges;         /* scratch [rows, 2]: each quantised row's step and lowest value */
-    int64_t x_stride, inputs, padded_inputs, outputs, relu;
+    int64_t x_stride, inputs, padded_inputs, outputs, activation;
     double epsilon;
 } LinearOp;
 
@@ -92,7 +100,7 @@ typedef struct {
     int16_t *estimates;       /* scratch [rows, panels * 4n] */
 } ScreenOp;
 
-enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_KINDS };
+enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_NORM, OP_KINDS };
 
 typedef struct {
     int64_t kind;

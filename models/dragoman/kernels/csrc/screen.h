@@ -157,6 +157,7 @@ KERNEL void score_above(Screened *s, float cut, float doubt) {
             }
         }
         exact[n].logit = fmaf(sum_of_ints(sums), range[0] * linear->scales[token], range[1] * linear->sums[token]);
+        if (linear->bias) exact[n].logit += linear->bias[token];
         if (exact[n].logit > s->best) s->best = exact[n].logit;
         estimates[token] = -INFINITY;
     }
@@ -185,6 +186,8 @@ KERNEL void screen_task(const void *context, int row) {
     vec step = splat(op->table_ranges[2 * row]);
     for (int64_t i = 0; i < size; i += LANES)
         store(estimates + i, to_float(load_shorts(op->estimates + row * size + i)) * step * load(op->code_scales + i));
+    for (int64_t i = 0; op->linear->bias && i < vocabulary; i += LANES)
+        store(estimates + i, load(estimates + i) + load_some(op->linear->bias + i, vocabulary - i, 0));
     for (int64_t i = vocabulary; i < size; i++) estimates[i] = -INFINITY;
     Screened s = {op, row, size, 0, estimates, exact, -INFINITY};
     score_above(&s, max_in(estimates, size) - 2, 0);

@@ -1,0 +1,55 @@
+"""Learns one SentencePiece vocabulary for both languages, and writes it as Marian's files."""
+
+import io
+import json
+import string
+from collections.abc import Sequence
+from pathlib import Path
+
+import sentencepiece
+
+from dragoman.errors import InvalidField
+from dragoman.loaders.tokenizer import PieceTokenizer
+from dragoman.training.recipe import Recipe
+
+END_TOKEN = 0
+_MOST_SENTENCES = 2_000_000
+
+
+def write_vocabulary(folder: Path, pairs: Sequence[tuple[str, str]], recipe: Recipe) -> None:
+    stride, model = 1 + 2 * len(pairs) // _MOST_SENTENCES, io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(text for pair in pairs[::stride] for text in pair),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=recipe.vocabulary,
+            hard_vocab_limit=False,  # a small corpus has fewer pieces to give
+            character_coverage=1.0,
+            # The text pipeline's stand-ins, such as X1, must be readable whatever the corpus holds.
+            required_chars=string.ascii_letters + string.digits,
+            eos_id=END_TOKEN,
+            unk_id=1,
+            bos_id=-1,
+            minloglevel=2,
+        )
+    except (RuntimeError, ValueError) as error:
+        cause = str(error).rpartition("] ")[2] or error
+        raise InvalidField(f"no vocabulary of {recipe.vocabulary} can be learnt: {cause}") from None
+    learnt = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    pieces = [*map(learnt.id_to_piece, range(learnt.get_piece_size())), "<pad>"]
+    about = {
+        "tokenizer_class": "MarianTokenizer",
+        "source_lang": recipe.source,
+        "target_lang": recipe.target,
+        "separate_vocabs": False,
+    }
+    for name in ("source.spm", "target.spm"):
+        (folder / name).write_bytes(model.getvalue())
+    (folder / "vocab.json").write_text(json.dumps({piece: i for i, piece in enumerate(pieces)}))
+    (folder / "tokenizer_config.json").write_text(json.dumps(about, indent=2) + "\n")
+
+
+def open_vocabulary(folder: Path) -> PieceTokenizer:
+    """Its last token is the pad token, which also starts the decoder."""
+    return PieceTokenizer(folder / "source.spm", folder / "vocab.json")

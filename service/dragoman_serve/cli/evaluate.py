@@ -1,0 +1,112 @@
+"""Score a model's translations against references, with sacreBLEU and chrF."""
+
+import argparse
+import importlib.util
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dragoman.errors import InvalidField
+from dragoman.fields import options_from_fields
+from dragoman.runtime import DEFAULT_MODEL
+from dragoman.training.corpus import read_parallel
+from dragoman_serve.cli.option_flags import add_option_flags, option_fields
+from dragoman_serve.cli.runtime_flags import add_runtime_flags
+from dragoman_serve.cli.writing import open_output
+from dragoman_serve.settings import load_settings
+
+Row = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME_OR_FOLDER", help=f"default: {DEFAULT_MODEL}")
+    parser.add_argument("--source-file", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--reference-file", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--source", help="a language; needed if the model has several")
+    parser.add_argument("--target", help="a language; needed if the model has several")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="keep the translations")
+    group = parser.add_argument_group("a sweep, whose rows are each tested against the first")
+    group.add_argument("--beam-sizes", type=int, nargs="+", metavar="N")
+    group.add_argument("--length-penalties", type=float, nargs="+", metavar="X")
+    group.add_argument("--plot", type=Path, metavar="FILE", help="a .png or .svg")
+    add_option_flags(parser)
+    add_runtime_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    models = None if arguments.model is None else [arguments.model]
+    settings = load_settings(vars(arguments) | {"models": models}, arguments.config)
+    fields = option_fields(arguments)
+    searches = [
+        options_from_fields(fields | {"beam_size": width, "length_penalty": alpha}).seeded()
+        for width in arguments.beam_sizes or [fields["beam_size"]]
+        for alpha in arguments.length_penalties or [fields["length_penalty"]]
+    ]
+    if arguments.plot:
+        _check_plot(arguments.plot)
+    sources, references = read_parallel(arguments.source_file, arguments.reference_file)
+
+    from dragoman.training.evaluation import Judge, open_model
+
+    name, judge = settings.models[0], Judge(references, arguments.target)
+    pair, stated = (arguments.source, arguments.target), settings.pairs.get(name, ())
+    translate = open_model(name, settings.runtime, *pair, stated)
+    rows: list[Row] = []
+    for options in searches:
+        scores = judge.score(translate(sources, options))
+        row = {"beam_size": options.width, "length_penalty": options.length_penalty, **vars(scores)}
+        del row["texts"]
+        if not rows:
+            first = scores
+        else:
+            row["gain"] = asdict(judge.gain(scores, first))
+        rows.append(row)
+        if not arguments.json:
+            print(_HEADER * (len(rows) == 1) + _line(row), flush=True)
+    if arguments.json:
+        print(json.dumps(rows[0] | ({"sweep": rows} if len(rows) > 1 else {})))
+    else:
+        print(f"\nBLEU: {first.bleu_signature}\nchrF: {first.chrf_signature}")
+    if arguments.output:
+        with open_output(arguments.output) as output:
+            print(*first.texts, sep="\n", file=output)
+    if arguments.plot:
+        _plot(rows, arguments.plot)
+
+
+_HEADER = "width     α    BLEU    chrF  length  gain (95% interval, p)\n"
+
+
+def _line(row: Row) -> str:
+    gain = "  {bleu:+.2f} ({low:+.2f} to {high:+.2f}, {p:.3f})"
+    return "{beam_size:5}{length_penalty:6g}{bleu:8.2f}{chrf:8.2f}{length_ratio:8.3f}".format(
+        **row
+    ) + (gain.format(**row["gain"]) if "gain" in row else "")
+
+
+def _check_plot(path: Path) -> None:
+    if importlib.util.find_spec("matplotlib") is None:
+        raise InvalidField("--plot needs matplotlib; run: pip install matplotlib")
+    if path.suffix not in (".png", ".svg") or not path.parent.is_dir():
+        raise InvalidField(f"--plot must be a .png or .svg in a folder that exists; got {path}")
+
+
+def _plot(rows: Sequence[Row], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    widths = sorted({row["beam_size"] for row in rows})
+    for place, (key, label) in enumerate({"bleu": "BLEU", "length_ratio": "Length ratio"}.items()):
+        axes = figure.add_subplot(1, 2, place + 1)
+        for alpha in dict.fromkeys(row["length_penalty"] for row in rows):
+            points = sorted((r["beam_size"], r[key]) for r in rows if r["length_penalty"] == alpha)
+            axes.plot(*zip(*points, strict=True), "o-", label=f"α = {alpha:g}")
+        axes.set(xlabel="Beam width", ylabel=label, xscale="log")
+        axes.set_xticks(widths, map(str, widths))
+        axes.minorticks_off()
+        axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=120)

@@ -1,0 +1,70 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+import yaml
+from ray.serve.schema import ServeDeploySchema
+
+from dragoman_serve.settings import settings_from_arguments
+from support.running import CAPTIONS, ROOT
+from support.sentences import GERMAN
+
+DEPLOY = ROOT / "deploy"
+
+
+def test_the_dashboard_is_what_its_script_makes():
+    made = subprocess.check_output([sys.executable, DEPLOY / "grafana/dashboard.py"], text=True)
+    assert made == (DEPLOY / "grafana/dashboards/dragoman.json").read_text(), "run make dashboard"
+
+
+def test_the_serve_configs_fit_rays_schema_and_our_settings():
+    service = yaml.safe_load((DEPLOY / "rayservice.yaml").read_text())["spec"]
+    assert service["rayClusterConfig"]["rayVersion"][:4] == version("ray")[:4]
+    for text in (service["serveConfigV2"], (DEPLOY / "serve.yaml").read_text()):
+        [application] = ServeDeploySchema.model_validate(yaml.safe_load(text)).applications
+        assert settings_from_arguments(application.args).models == application.args["models"]
+
+
+def test_secrets_are_random_and_outlast_a_restart(tmp_path):
+    files, seen = [tmp_path / "a", tmp_path / "b"], []
+    for _ in range(2):
+        subprocess.run([DEPLOY / "make-secrets.sh", *files], check=True)
+        seen.append([file.read_text() for file in files])
+    assert seen[0] == seen[1]
+    assert len({secret for secret in seen[0] if len(secret) > 20}) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("override", [[], ["-f", "deploy/compose.gpu.yml"]])
+def test_compose_is_valid_pinned_and_on_loopback(override):
+    command = ["docker-compose", "-f", "docker-compose.yml", *override, "config", "--format=json"]
+    services = json.loads(subprocess.check_output(command, cwd=ROOT))["services"]
+    assert ("nvidia" in str(services["dragoman"])) == bool(override)
+    for name, service in services.items():
+        assert re.search(r":v?\d+\.\d+\.\d+$", service["image"])
+        assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
+        assert name == "secrets" or service["healthcheck"]
+        assert all((ROOT / v["source"]).exists() for v in service["volumes"] if v["type"] == "bind")
+
+
+@pytest.mark.slow
+def test_the_dockerfiles_install_steps_work_in_a_clean_environment(tmp_path):
+    source, dockerfile = tmp_path / "source", (DEPLOY / "Dockerfile").read_text()
+    for copied in re.findall(r"^COPY (?!--from)(.*) \S+$", dockerfile, re.MULTILINE):
+        for name in copied.split():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            if (ROOT / name).is_dir():
+                ignored = shutil.ignore_patterns("*.so", "__pycache__", "*.egg-info")
+                shutil.copytree(ROOT / name, source / name, ignore=ignored)
+            else:
+                shutil.copy(ROOT / name, source / name)
+    [script] = re.findall(r"^RUN (\S+) /opt/dragoman$", dockerfile, re.MULTILINE)
+    subprocess.run([script, tmp_path / "image"], cwd=source, check=True)
+    shutil.rmtree(source)
+    command = [tmp_path / "image/bin/dragoman", "translate", "--model", CAPTIONS]
+    assert "dog" in subprocess.check_output(command, input=GERMAN[0], text=True, cwd=tmp_path)
+    shutil.rmtree(tmp_path / "image")

@@ -1,0 +1,97 @@
+"""Real services are started, broken and stopped."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.running import CAPTIONS, alive, free_port, running_service, wait_until
+from support.sentences import GERMAN
+
+pytestmark = pytest.mark.slow
+SLOW = {"text": GERMAN * 30, "format": "raw", "min_tokens": 150, "max_tokens": 150}
+
+
+def test_killing_a_replica_under_load_loses_no_request():
+    with running_service("--model", CAPTIONS) as service, ThreadPoolExecutor(8) as pool:
+        stop = threading.Event()
+
+        def keep_asking():
+            replies = []
+            while not stop.is_set():
+                replies.append(service.post(text=GERMAN, strategy="sampling", min_tokens=40))
+            return replies
+
+        clients = [pool.submit(keep_asking) for _ in range(8)]
+        try:
+            wait_until(lambda: service.total("sentences_total") > 50)
+            [replica] = service.replicas()
+            replica.kill()
+            wait_until(lambda: service.total("retries_total"))
+        finally:
+            stop.set()
+        for replies in (client.result() for client in clients):
+            assert {reply.status_code for reply in replies} == {200}
+            last = replies[-1].json()  # the one that was in flight
+            again = service.post(text=GERMAN, strategy="sampling", min_tokens=40, seed=last["seed"])
+            texts = [[each["text"] for each in r["translations"]] for r in (last, again.json())]
+            assert texts[0] == texts[1]
+        assert service.replicas() not in ([], [replica])
+
+
+def test_sigterm_drains_and_ctrl_c_stops_and_each_spares_the_other():
+    with (
+        running_service("--model", CAPTIONS) as first,
+        running_service("--model", CAPTIONS) as second,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        for service, number in ((first, signal.SIGTERM), (second, signal.SIGINT)):
+            tree, in_flight = service.tree(), pool.submit(service.translate, **SLOW)
+            wait_until(lambda: service.total("requests_in_flight"))  # noqa: B023
+            os.killpg(service.process.pid, number) if number == signal.SIGINT else tree[
+                0
+            ].terminate()
+            assert len(in_flight.result()) == len(SLOW["text"])
+            assert service.process.wait(60) == 0
+            assert not alive(tree)
+            assert "Traceback" not in service.log
+
+
+def test_two_models_start_offline_and_a_killed_launcher_leaves_nothing(t5_folder):
+    flags = ("--model", "google-t5/t5-small", "--model", CAPTIONS)
+    with running_service(*flags, HF_ENDPOINT=f"http://127.0.0.1:{free_port()}") as service:
+        [german] = service.translate("A dog is running on the beach.", source="en", target="de")
+        [english] = service.translate(german["text"], source="de")
+        assert (german["model"], english["model"]) == flags[1::2]
+        assert "dog" in english["text"]
+        tree = service.tree()
+        service.process.kill()
+        wait_until(lambda: not alive(tree), 30)
+
+
+def test_replicas_follow_the_load():
+    quick = {"REQUESTS_PER_REPLICA": "2", "UPSCALE_SECONDS": "1", "DOWNSCALE_SECONDS": "2"}
+    variables = {f"DRAGOMAN_{name}": value for name, value in quick.items()}
+    with (
+        running_service("--model", CAPTIONS, "--max-replicas", "2", **variables) as service,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        stop = threading.Event()
+
+        def keep_asking():
+            while not stop.is_set():
+                service.translate(GERMAN, min_tokens=40)
+
+        assert service.total("replicas") == 1
+        clients = [pool.submit(keep_asking) for _ in range(8)]
+        try:
+            wait_until(
+                lambda: sum(s.value > 0 for s in service.metric("sentences_total")) == 2, 180
+            )
+        finally:
+            stop.set()
+        for client in clients:
+            client.result()
+        wait_until(lambda: service.total("replicas") == 1, 180)
