@@ -5,6 +5,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from dragoman.details import Alignment, TokenScore, Trace
 from dragoman.errors import (
     DragomanError,
     InvalidField,
@@ -17,6 +18,7 @@ from dragoman.options import Beam, Greedy, Sampling
 from dragoman.results import (
     Alternative,
     ModelInfo,
+    Score,
     SentenceTranslation,
     Translation,
     TranslationWarning,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from dragoman.translator import Translator
 
 __all__ = [
+    "Alignment",
     "Alternative",
     "Beam",
     "DragomanError",
@@ -36,8 +39,11 @@ __all__ = [
     "LoadError",
     "ModelInfo",
     "Sampling",
+    "Score",
     "SentenceTranslation",
+    "TokenScore",
     "TooLarge",
+    "Trace",
     "Translation",
     "TranslationWarning",
     "Translator",

@@ -21,6 +21,11 @@ class Item(NamedTuple):
     place: int  # in the request
     text: str
     route: Route
+    translation: str | None = None  # to score, in place of a search
+
+    @property
+    def characters(self) -> int:
+        return len(self.text) + len(self.translation or "")
 
 
 def best_match(wanted: str, served: Collection[str]) -> str | None:

@@ -14,7 +14,7 @@ _LONGEST_TERM = 200  # characters on either side of a glossary entry
 PenaltyStyle = Literal["average", "gnmt"]
 Format = Literal["text", "html", "markdown", "raw"]
 Splitting = Literal["all", "nonewlines", "none"]
-Detail = Literal["sentences"]
+Detail = Literal["sentences", "tokens", "alignment", "trace"]
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Options:
     split_sentences: Splitting = "all"
     glossary: Mapping[str, str] | None = None
     include: Sequence[Detail] = ()
+    target_prefix: str = ""
     max_html_depth: int = 256  # the operator's to set, not the caller's
 
     def __post_init__(self) -> None:
@@ -90,6 +91,12 @@ class Options:
             raise InvalidField(f"include must be a list; got {brief(self.include)}", "include")
         for detail in self.include:
             check_choice("include", detail, get_args(Detail))
+        check_text("target_prefix", self.target_prefix)
+        if self.target_prefix and self.format in ("html", "markdown"):
+            raise InvalidField(
+                f"target_prefix needs the format 'text' or 'raw'; got {self.format!r}",
+                "target_prefix",
+            )
         if self.glossary is not None:
             self._check_glossary(self.glossary)
 
@@ -112,6 +119,17 @@ class Options:
                     f" blank; got {brief(term)}",
                     "glossary",
                 )
+
+    @classmethod
+    def for_scoring(cls, length_penalty: float, length_penalty_style: PenaltyStyle) -> Self:
+        """Scoring is a search whose every token is given."""
+        return cls(
+            strategy=Greedy(),
+            format="raw",
+            include=["tokens"],
+            length_penalty=length_penalty,
+            length_penalty_style=length_penalty_style,
+        )
 
     @property
     def width(self) -> int:

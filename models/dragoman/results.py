@@ -1,9 +1,11 @@
 """What a translation gives back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from dragoman.details import Alignment, TokenScore, Trace
 
 FinishReason = Literal["eos", "length"]
 
@@ -48,6 +50,10 @@ class SentenceTranslation(Alternative):
     start: int
     end: int
     warnings: list[TranslationWarning] = field(default_factory=list)
+    # Each if it was asked for, and the model had a part in the sentence.
+    tokens: list[TokenScore] | None = None
+    alignment: Alignment | None = None
+    trace: Trace | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +67,28 @@ class Translation(Alternative):
     warnings: list[TranslationWarning] = field(default_factory=list)
     sentences: list[SentenceTranslation] | None = None  # if asked for
     seed: int | None = None  # when sampling; a reply states it once, at its top
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """What the model makes of a translation that it is given."""
+
+    log_prob: float
+    length: int
+    score: float
+    tokens: list[TokenScore]
+    warnings: list[TranslationWarning]
+
+    @classmethod
+    def of(cls, forced: Translation) -> Self:
+        assert forced.sentences and forced.log_prob is not None and forced.score is not None
+        return cls(
+            log_prob=forced.log_prob,
+            length=forced.length,
+            score=forced.score,
+            tokens=forced.sentences[0].tokens or [],
+            warnings=forced.warnings,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,11 +116,21 @@ def as_reply(translations: Sequence[Translation], seed: int | None) -> dict[str,
 
 
 def _as_json(translation: Translation) -> dict[str, Any]:
-    fields = vars(translation) | {
-        "alternatives": [vars(alternative) for alternative in translation.alternatives],
-        "warnings": [vars(warning) for warning in translation.warnings],
-    }
-    del fields["seed"], fields["sentences"]
-    if translation.sentences is not None:
-        fields["sentences"] = [asdict(sentence) for sentence in translation.sentences]
+    fields: dict[str, Any] = plain(translation)
+    del fields["seed"]
+    for sentence in fields["sentences"] or ():
+        for detail in ("tokens", "alignment", "trace"):
+            if sentence[detail] is None:
+                del sentence[detail]
+    if fields["sentences"] is None:
+        del fields["sentences"]
     return fields
+
+
+def plain(value: Any) -> Any:
+    """Results as dictionaries and lists. `dataclasses.asdict` is many times slower."""
+    if type(value) is list:
+        return list(map(plain, value)) if value and is_dataclass(value[0]) else value
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: plain(each) for name, each in vars(value).items()}
+    return value

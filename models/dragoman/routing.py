@@ -40,6 +40,10 @@ class Router:
         """A route whose source is its target leaves the text as it is."""
         for text in texts:
             check_text("text", text)
+        if options.target_prefix and len(texts) > 1:
+            raise InvalidField(
+                f"target_prefix is for one sentence; got {len(texts)} texts", "target_prefix"
+            )
         for field, value in (("source", source), ("target", target), ("model", model)):
             if value is not None:
                 check_text(field, value)
@@ -61,6 +65,21 @@ class Router:
                 message = f"text {place} was detected as {language!r}, and {error.message}"
                 raise UnsupportedPair(message, "source") from None
         return items
+
+
+def to_score(items: Sequence[Item], translations: str | Sequence[str]) -> list[Item]:
+    translations = [translations] if isinstance(translations, str) else translations
+    if len(translations) != len(items):
+        raise InvalidField(
+            f"translation must hold one string for each of the {len(items)} texts;"
+            f" got {len(translations)}",
+            "translation",
+        )
+    for item, translation in zip(items, translations, strict=True):
+        check_text("translation", translation)
+        if item.route.source == item.route.target:
+            raise UnsupportedPair(f"no model scores {item.route.source} against itself", "target")
+    return [item._replace(translation=each) for item, each in zip(items, translations, strict=True)]
 
 
 def _target(served: Sequence[Route], wanted: str | None) -> str:

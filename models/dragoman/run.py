@@ -17,6 +17,7 @@ from dragoman.text.model import Answer, Attempt
 from dragoman.text.toolkit import Toolkit
 
 _INLINE_CHARACTERS = 2000  # text work beyond this would hold up an event loop
+_TRACED_ROWS = 2048  # hypotheses in all of one request's traces
 
 
 class Run:
@@ -32,12 +33,18 @@ class Run:
         self.job = Job(toolkit, items, options)
         self._engine = engine
         self._end_token = toolkit.model.end_token
-        self._large = sum(len(item.text) + 20 for item in items) > _INLINE_CHARACTERS
+        self._large = sum(item.characters + 20 for item in items) > _INLINE_CHARACTERS
+        self._large |= "trace" in options.include
         self._inbox: queue.SimpleQueue[Sentence | Exception] = queue.SimpleQueue()
         self._request = Request(self._inbox.put)
         self._pending: dict[Sentence, Attempt] = {}
         self.results: list[Translation] = []
         self.queue_seconds = self.inference_seconds = 0.0
+
+    def wait(self) -> list[Translation]:
+        for _ in self.progress():
+            pass
+        return self.results
 
     def progress(self) -> Iterator[None]:
         """Yields whenever more of the text is translated."""
@@ -86,8 +93,9 @@ class Run:
             outcome, wait = self._inbox.get(), False
             if isinstance(outcome, Exception):
                 raise outcome
-            answer = Answer(outcome.search.results(), outcome.attention)
-            self._submit(self.job.accept(self._pending.pop(outcome), answer))
+            attempt, search = self._pending.pop(outcome), outcome.search
+            answer = Answer(attempt, search.results(), outcome.attention, search.recorder)
+            self._submit(self.job.accept(answer))
 
     def _submit(self, attempts: Sequence[Attempt]) -> None:
         sentences = {}
@@ -98,7 +106,10 @@ class Run:
                 max_tokens=attempt.max_tokens,
                 place=attempt.place,
             )
-            search.banned, search.forced = attempt.banned, attempt.forced
+            search.banned = attempt.banned
+            search.force(attempt.forced, attempt.given)
+            if "trace" in attempt.options.include:
+                search.record(_TRACED_ROWS // self.job.sentences)
             sentences[Sentence(attempt.source, search, [] if attempt.aligned else None)] = attempt
         if sentences:
             self._pending |= sentences

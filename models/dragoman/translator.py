@@ -15,8 +15,8 @@ from dragoman.loaders.families import open_checkpoint
 from dragoman.memory import return_freed_memory
 from dragoman.nn.transformer import Transformer
 from dragoman.options import Beam, Detail, Format, Options, PenaltyStyle, Splitting, Strategy
-from dragoman.results import ModelInfo, Translation
-from dragoman.routing import Router
+from dragoman.results import ModelInfo, Score, Translation
+from dragoman.routing import Router, to_score
 from dragoman.run import Run
 from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
 from dragoman.text.model import Model
@@ -84,6 +84,7 @@ class Translator:
         split_sentences: Splitting = "all",
         glossary: Mapping[str, str] | None = None,
         include: Sequence[Detail] = (),
+        target_prefix: str = "",
     ) -> list[Translation]:
         """One translation for each text, in order. The arguments are `POST /translate`'s fields."""
         options = Options(
@@ -98,11 +99,25 @@ class Translator:
             split_sentences=split_sentences,
             glossary=glossary,
             include=include,
+            target_prefix=target_prefix,
         )
-        run = self.prepare(self.route(text, options, source, target, model), options)
-        for _ in run.progress():
-            pass
-        return run.results
+        return self.prepare(self.route(text, options, source, target, model), options).wait()
+
+    def score(
+        self,
+        text: str | Sequence[str],
+        translation: str | Sequence[str],
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        model: str | None = None,
+        length_penalty: float = 1.0,
+        length_penalty_style: PenaltyStyle = "average",
+    ) -> list[Score]:
+        """How likely the model finds each translation. Both sides are taken raw."""
+        options = Options.for_scoring(length_penalty, length_penalty_style)
+        items = to_score(self.route(text, options, source, target, model), translation)
+        return list(map(Score.of, self.prepare(items, options).wait()))
 
     def route(
         self,

@@ -24,7 +24,7 @@ class _Work:
 
 
 def _estimate(items: Sequence[Item], options: Options) -> _Work:
-    characters = sum(len(item.text) for item in items)
+    characters = sum(item.characters for item in items)
     sentences = max(len(items), characters / _SENTENCE_CHARACTERS)
     tokens = max(characters * _TOKENS_A_CHARACTER / sentences + 3, options.min_tokens)
     turn = options.width * min(tokens, options.max_tokens or tokens)

@@ -4,20 +4,20 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from dragoman.errors import ErrorCode, InvalidField, TooLarge
 from dragoman.languages import Item
 from dragoman.options import Options
 from dragoman.results import ModelInfo
-from dragoman.routing import Router, is_auto
+from dragoman.routing import Router, is_auto, to_score
 from dragoman_serve.admission import Allowances, Queue
 from dragoman_serve.backend import Backend, Deltas, Outcome, ReplicaLost, Work
 from dragoman_serve.errors import ServiceError
 from dragoman_serve.metrics.service import Metrics
 from dragoman_serve.replicas import Replicas
-from dragoman_serve.schemas import TranslateRequest
+from dragoman_serve.schemas import ScoreRequest, TextFields, TranslateRequest
 from dragoman_serve.settings import Limits
 
 logger = logging.getLogger("dragoman.gateway")
@@ -36,6 +36,10 @@ class Plan:
     options: Options
     request_id: str
     key: int | None  # which of the API keys sent it
+
+    @property
+    def characters(self) -> int:
+        return sum(item.characters for item in self.items)
 
 
 class Gateway:
@@ -65,29 +69,37 @@ class Gateway:
         return [self._infos[name] for name in self._backends]
 
     async def plan(self, request: TranslateRequest, request_id: str, key: int | None) -> Plan:
-        texts, limits = request.texts, self.limits
-        for field, count, limit, unit in (
-            ("text", len(texts), limits.max_texts, "texts"),
-            ("text", sum(map(len, texts)), limits.max_characters, "characters"),
-            ("glossary", len(request.glossary or {}), limits.max_glossary_entries, "terms"),
-        ):
-            if count > limit:
-                raise TooLarge(
-                    f"a request may hold {limit} {unit}; got {count}. Send several requests", field
-                )
+        limits, characters = self.limits, sum(map(len, request.texts))
+        self._check_size(request.texts, characters + len(request.target_prefix or ""))
+        _check("glossary", len(request.glossary or {}), limits.max_glossary_entries, "terms")
         options = request.options(limits)
+        if set(options.include) - {"sentences"}:
+            unit = "characters when it includes tokens, alignment or trace"
+            _check("include", characters, limits.max_detail_characters, unit)
         if options.n_best > limits.max_n_best:
             raise InvalidField(
                 f"n_best must be at most {limits.max_n_best}; got {options.n_best}", "n_best"
             )
+        return Plan(await self._route(request, options), options.seeded(), request_id, key)
+
+    async def plan_scoring(self, request: ScoreRequest, request_id: str, key: int | None) -> Plan:
+        self._check_size(request.texts, len("".join([*request.texts, *request.translation])))
+        alpha = 1 if request.length_penalty is None else request.length_penalty
+        options = Options.for_scoring(alpha, request.length_penalty_style or "average")
+        items = to_score(await self._route(request, options), request.translation)
+        return Plan(items, options, request_id, key)
+
+    def _check_size(self, texts: Sequence[str], characters: int) -> None:
+        _check("text", len(texts), self.limits.max_texts, "texts")
+        _check("text", characters, self.limits.max_characters, "characters")
+
+    async def _route(self, request: TextFields, options: Options) -> list[Item]:
         await self.models()
         assert self._router is not None
-        arguments = (texts, options, request.source, request.target, request.model)
+        arguments = (request.texts, options, request.source, request.target, request.model)
         if is_auto(request.source):  # detection is too slow for the event loop
-            items = await asyncio.to_thread(self._router.route, *arguments)
-        else:
-            items = self._router.route(*arguments)
-        return Plan(items, options.seeded(), request_id, key)
+            return await asyncio.to_thread(self._router.route, *arguments)
+        return self._router.route(*arguments)
 
     async def translate(
         self, plan: Plan, on_deltas: Callable[[Deltas], None] | None = None
@@ -100,7 +112,7 @@ class Gateway:
                 if self.replicas[model].silent_seconds > _PATIENCE_SECONDS:
                     raise _unavailable(f"{model} has no replica")
                 stack.enter_context(self._queues[model].admit(items, plan.options))
-            self._allowances.spend(plan.key, sum(len(item.text) for item in plan.items))
+            self._allowances.spend(plan.key, plan.characters)
             try:
                 async with asyncio.timeout(self.limits.deadline_seconds):
                     outcomes = [
@@ -141,7 +153,8 @@ class Gateway:
                 self.metrics.retries.labels(model).inc()
                 await asyncio.sleep(pause)
             else:
-                self.metrics.count(model, outcome)
+                if work.items[0].translation is None:  # scores of others' work say nothing of ours
+                    self.metrics.count(model, outcome)
                 return outcome
         raise _unavailable(f"{model} lost its replica on every attempt")
 
@@ -169,6 +182,13 @@ class _Resumable:
             self._on_deltas(fresh)
 
         return accept
+
+
+def _check(field: str, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise TooLarge(
+            f"a request may hold {limit} {unit}; got {count}. Send less at a time", field
+        )
 
 
 def _unavailable(problem: str) -> ServiceError:

@@ -4,15 +4,17 @@ These models check types. Ranges are the library's rules, and are stated here on
 """
 
 import difflib
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dragoman.errors import ErrorCode, InvalidField, brief
 from dragoman.fields import options_from_fields
 from dragoman.options import MAX_WIDTH, Detail, Format, Options, PenaltyStyle, Splitting
-from dragoman.results import ModelInfo, Translation
+from dragoman.results import ModelInfo, Score, Translation
 from dragoman_serve.settings import Limits
+
+Body = TypeVar("Body", bound=BaseModel)
 
 
 def _optional(description: str, **schema: Any) -> Any:
@@ -52,16 +54,15 @@ class OptionFields(BaseModel):
     )
     glossary: dict[str, str] | None = _optional("Source terms, and what to write for each.")
     include: list[Detail] | None = _optional("Details to add to each translation.")
+    target_prefix: str | None = _optional("For one sentence: its translation starts with this.")
 
     def options(self, limits: Limits) -> Options:
         given = {name: getattr(self, name) for name in OptionFields.model_fields}
         return options_from_fields(given | {"max_html_depth": limits.max_html_depth})
 
 
-class TranslateRequest(OptionFields):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "Good morning.", "source": "en", "target": "de"}]}
-    )
+class TextFields(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
 
     text: str | list[str] = Field(description="A string, or a list of strings.")
     source: str | None = _optional("A language tag or name, or auto. Optional when only one fits.")
@@ -71,6 +72,38 @@ class TranslateRequest(OptionFields):
     @property
     def texts(self) -> list[str]:
         return [self.text] if isinstance(self.text, str) else self.text
+
+
+_EXAMPLE: dict[str, Any] = {"text": "Good morning.", "source": "en", "target": "de"}
+
+
+class TranslateRequest(OptionFields, TextFields):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+
+class ScoreRequest(TextFields):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [_EXAMPLE | {"translation": "Guten Morgen."}]}
+    )
+
+    translation: str | list[str] = Field(description="One for each text.")
+    length_penalty: float | None = _optional("As for /translate.", minimum=0)
+    length_penalty_style: PenaltyStyle | None = _optional("As for /translate.")
+
+
+class ExampleRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    name: Literal["ab", "negation", "cat"]
+    beam_size: int = 2
+    length_penalty: float = 0
+    length_penalty_style: PenaltyStyle = "gnmt"
+    keep_worst: bool = False
+    chances: dict[str, float] = Field(default={}, description="In ab: of A, after each prefix.")
+
+
+class ScoreReply(BaseModel):
+    scores: list[Score]
 
 
 class TranslateReply(BaseModel):
@@ -97,12 +130,12 @@ class ErrorReply(BaseModel):
     error: ErrorDetail
 
 
-def parse_request(body: object) -> TranslateRequest:
+def parse_body(body: object, kind: type[Body]) -> Body:
     if not isinstance(body, dict):
         raise InvalidField(
             f'the body must be an object such as {{"text": "Hi"}}; got {brief(body)}'
         )
-    known = TranslateRequest.model_fields
+    known = kind.model_fields
     for name in body:
         if name not in known:
             close = difflib.get_close_matches(name[:80], known, n=1)
@@ -111,12 +144,12 @@ def parse_request(body: object) -> TranslateRequest:
                 f"{brief(name)} is not a field; {hint} fields are {', '.join(known)}", name[:80]
             )
     try:
-        return TranslateRequest.model_validate(body)
+        return kind.model_validate(body)
     except ValidationError as error:
         problem = error.errors()[0]
         field = str(problem["loc"][0])
-        if field == "text":
-            rule = "text must be a string or a list of strings"
+        if field in ("text", "translation"):
+            rule = f"{field} must be a string or a list of strings"
         elif field == "glossary":
             rule = "glossary must be an object whose values are strings"
         else:

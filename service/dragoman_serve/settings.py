@@ -26,6 +26,7 @@ class Limits(BaseModel):
     max_n_best: int = Field(default=MAX_WIDTH, gt=0, le=MAX_WIDTH)
     max_glossary_entries: int = Field(default=1000, ge=0)
     max_html_depth: int = Field(default=Options.max_html_depth, gt=0)
+    max_detail_characters: int = Field(default=5000, ge=0)  # for tokens, alignment and trace
     max_wait_seconds: float = Field(default=5, gt=0)
     max_queued_requests: int = Field(default=1024, gt=0)
     max_queued_characters: int = Field(default=1_000_000, gt=0)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import termios
 import unicodedata
+from xml.etree import ElementTree
 
 import pytest
 
@@ -112,3 +113,23 @@ def test_an_endless_line_comes_in_parts_that_end_with_sentences():
     parts = list(read_lines(io.BufferedReader(io.BytesIO(line.encode())), "input", None))
     assert "".join(part.text + part.ending for part in parts) == line
     assert all(len(part.text) < 100_000 and part.text.endswith(". ") for part in parts)
+
+
+def test_explain_prints_the_tree_and_draws_it(translate, tmp_path):
+    files = ["--tree-svg", tmp_path / "tree.svg", "--alignment-svg", tmp_path / "map.svg"]
+    *tree, _, text = translate(GERMAN[0].encode(), "--explain", *files)[1].splitlines()
+    winners = [line.split()[1] for line in tree if line.startswith("●")]
+    assert " ".join(winners).replace(" ·", "") == f"{text} </s>"
+    assert any(line.endswith("pruned") for line in tree)
+    for name in ("tree.svg", "map.svg"):
+        assert {"dog", "</s>"} <= set(ElementTree.parse(tmp_path / name).getroot().itertext())
+
+
+def test_score_prefers_the_right_translation(tmp_path, capsys):
+    (tmp_path / "de").write_text(f"{GERMAN[0]}\n" * 2)
+    (tmp_path / "en").write_text("A dog runs across a green field.\nA cat sleeps.\n")
+    files = ["--source-file", str(tmp_path / "de"), "--translation-file", str(tmp_path / "en")]
+    assert main(["score", "--model", CAPTIONS, *files]) == 0
+    _, right, wrong = (line.split("\t") for line in capsys.readouterr().out.splitlines())
+    assert float(right[0]) > float(wrong[0]) + 1
+    assert main(["score", "--text", "Hund", *files]) == 1

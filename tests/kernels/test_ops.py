@@ -165,6 +165,7 @@ def test_select(variant, _, vocabulary, count, row_draws):
     selection = Selection(
         counts=[count] * rows,
         suppressed=ints(allowed[: vocabulary // 4]),
+        forced={rows - 1: allowed[0]} if count % 2 and rows > 1 else {},
         banned={0: allowed[vocabulary // 4 : vocabulary // 2]},
         draws={row: draw for row, draw in enumerate(row_draws) if draw},
     )
@@ -206,6 +207,7 @@ def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, wid
     selection = Selection(
         counts=[1 if draw else count for count, draw in rows],
         suppressed=ints([2]),
+        forced={row: 2 for row, (count, draw) in enumerate(rows) if count % 3 == 0 and not draw},
         banned={0: logits[0].topk(vocabulary // 3).indices.tolist()},
         draws={row: draw for row, (_, draw) in enumerate(rows) if draw},
     )

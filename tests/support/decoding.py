@@ -16,7 +16,7 @@ def source_of(checkpoint, text, target="de"):
 
 def submit(engine, checkpoint, text, options, target="de"):
     search = start_search(options, end_token=checkpoint.end_token, max_tokens=CAP)
-    search.forced = checkpoint.forced.get(target, ())
+    search.force(checkpoint.forced.get(target, ()))
     request = Request(lambda outcome: None)
     engine.submit(request, [Sentence(source_of(checkpoint, text, target), search)])
     return search, request

@@ -118,7 +118,11 @@ def t5_gated(folder, work):
     tokenizer = transformers.T5Tokenizer.from_pretrained(work, extra_ids=4)
     config = transformers.T5Config(
         vocab_size=len(tokenizer) + 3,
-        d_model=24, d_kv=5, d_ff=40, num_layers=2, num_heads=3,
+        d_model=24,
+        d_kv=5,
+        d_ff=40,
+        num_layers=2,
+        num_heads=3,
         feed_forward_proj="gated-gelu",
         tie_word_embeddings=False,
         decoder_start_token_id=0,

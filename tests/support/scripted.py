@@ -54,7 +54,7 @@ class Scripted:
         while waiting:
             attempt = waiting.pop(self.stream.randrange(len(waiting)))
             self.attempts.append(attempt)
-            waiting += job.accept(attempt, self._answer(attempt, target))
+            waiting += job.accept(self._answer(attempt, target))
             streamed += job.deltas()
         [result] = job.results()
         assert "".join(delta for _, delta in streamed + job.deltas()) == result.text
@@ -79,5 +79,5 @@ class Scripted:
                 attention[-1][0, places or slice(None)] = 1
         length = len(attention)
         return Answer(
-            [Finished(node, length, length, "eos")], attention if attempt.aligned else None
+            attempt, [Finished(node, length, length, "eos")], attention if attempt.aligned else None
         )

@@ -11,7 +11,7 @@ from dragoman.engine.work import Request, Sentence
 from dragoman.nn.transformer import Transformer
 from dragoman.options import MAX_WIDTH
 from dragoman.runtime import Runtime
-from dragoman.search.driver import selection_for
+from dragoman.search.driver import sampling_offers, selection_for
 
 
 class Engine:
@@ -90,12 +90,14 @@ class Engine:
             self._runner.encode(admitted)
         states = self._runner.decode(running)
         searches = [sentence.search for sentence in running]
-        selected = self.model.decoder.output.select(
-            states, selection_for(searches, self._suppressed)
-        )
+        output, selection = self.model.decoder.output, selection_for(searches, self._suppressed)
+        selected = output.select(states, selection)
         tokens, log_probs = selected[0].tolist(), selected[1].tolist()
         end = 0
         for search in searches:
             start, end = end, end + len(search.live)
+            if search.recorder and not search.recorder.truncated and start in selection.draws:
+                own = selection.of_rows(range(start, end))
+                search.recorder.offers = sampling_offers(output.logits(states[start:end]), own)
             search.advance(tokens[start:end], log_probs[start:end])
         return end

@@ -55,14 +55,15 @@ class Selection:
     suppressed: Tensor | None = None  # int32 tokens that no row may take
     banned: dict[int, Sequence[int]] = field(default_factory=dict)  # by row
     draws: dict[int, Draw] = field(default_factory=dict)  # by row, for those that are sampled
+    forced: dict[int, int] = field(default_factory=dict)  # by row: its only token, banned or not
 
     @property
     def count(self) -> int:
         return max(self.counts)
 
     def is_plainly(self, other: "Selection") -> bool:
-        """Whether both ask the same, with no ban and no draw."""
-        special = self.banned or self.draws or other.banned or other.draws
+        """Whether both ask the same, with no rule for any one row."""
+        special = any(each.banned or each.draws or each.forced for each in (self, other))
         return not special and self.suppressed is other.suppressed and self.counts == other.counts
 
     def of_rows(self, rows: Sequence[int]) -> "Selection":
@@ -71,6 +72,7 @@ class Selection:
             self.suppressed,
             {new: self.banned[row] for new, row in enumerate(rows) if row in self.banned},
             {new: self.draws[row] for new, row in enumerate(rows) if row in self.draws},
+            {new: self.forced[row] for new, row in enumerate(rows) if row in self.forced},
         )
 
 

@@ -58,7 +58,7 @@ class AttendOp(Op):
 class SelectOp(Op):
     kind = 4
     _fields_ = _fields(
-        pointers="logits suppressed ban_offsets banned draws tokens log_probs",
+        pointers="logits suppressed ban_offsets banned draws forced tokens log_probs",
         integers="vocabulary suppressed_count count",
     )
 

@@ -106,6 +106,13 @@ class SelectCall:
             self._offsets = np.fromiter(itertools.accumulate(map(len, by_row), initial=0), np.int32)
             self._banned = np.fromiter(itertools.chain.from_iterable(by_row), np.int32)
             op.ban_offsets, op.banned = self._offsets.ctypes.data, self._banned.ctypes.data
+        if selection.forced:
+            self._forced = np.array(
+                [selection.forced.get(row, -1) for row in range(rows)], np.int32
+            )
+            if self._forced.max() >= vocabulary:
+                raise ValueError(f"a forced token lies outside the vocabulary of {vocabulary}")
+            op.forced = self._forced.ctypes.data
         if selection.draws:
             self._draws = np.zeros((rows, 4), np.float32)
             # Bounded so that float32 holds each value, and the temperature's reciprocal too.

@@ -119,11 +119,7 @@ class TorchKernels:
         return out, F.pad(mixed, (0, mix.width - mixed.shape[1]))
 
     def select(self, logits: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        log_probs = logits.float().log_softmax(-1)
-        if selection.suppressed is not None:
-            log_probs[:, selection.suppressed.to(log_probs.device)] = -math.inf
-        for row, banned in selection.banned.items():
-            log_probs[row, list(banned)] = -math.inf
+        log_probs = allowed_log_probs(logits, selection)
         best, tokens = log_probs.topk(min(selection.count, log_probs.shape[1]))
         if selection.draws:
             rows = list(selection.draws)
@@ -183,12 +179,34 @@ def _pad(lookup: Lookup) -> _Padded:
     return _Padded(group, rank, slots, key >= lengths[..., None], key - positions[..., None])
 
 
-def _draw(log_probs: Tensor, draw: Draw) -> Tensor:
+def allowed_log_probs(logits: Tensor, selection: Selection) -> Tensor:
+    log_probs = logits.float().log_softmax(-1)
+    forced = (list(selection.forced), list(selection.forced.values()))
+    of_forced = log_probs[forced]
+    if selection.suppressed is not None:
+        log_probs[:, selection.suppressed.to(log_probs.device)] = -math.inf
+    for row, banned in selection.banned.items():
+        log_probs[row, list(banned)] = -math.inf
+    log_probs[forced[0]] = -math.inf
+    log_probs[forced] = of_forced
+    return log_probs
+
+
+def filtered(log_probs: Tensor, draw: Draw) -> tuple[Tensor, Tensor]:
+    """The tokens that a draw's filters leave, in the order it walks them, and their weights."""
     if draw.top_k or draw.top_p < 1:
         log_probs, tokens = log_probs.sort(descending=True, stable=True)
         log_probs = log_probs[: draw.top_k or None]
     else:
         tokens = torch.arange(len(log_probs), device=log_probs.device)
-    running = ((log_probs - log_probs.max()).double() / draw.temperature).exp().cumsum(0)
-    last = (running < draw.top_p * running[-1]).sum()  # the nucleus ends where top_p is reached
-    return tokens[(running <= draw.uniform * running[last]).sum()]
+    weights = ((log_probs - log_probs.max()).double() / draw.temperature).exp()
+    running = weights.cumsum(0)
+    # The nucleus ends where top_p is reached.
+    kept = int((running < draw.top_p * running[-1]).sum()) + 1 if draw.top_p < 1 else len(weights)
+    return tokens[:kept], weights[:kept]
+
+
+def _draw(log_probs: Tensor, draw: Draw) -> Tensor:
+    tokens, weights = filtered(log_probs, draw)
+    running = weights.cumsum(0)
+    return tokens[(running <= draw.uniform * running[-1]).sum()]

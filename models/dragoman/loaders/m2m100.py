@@ -65,7 +65,9 @@ def _m2m(folder: Path) -> tuple[Tokenizer, dict[str, int]]:
     kind = str(read_json(about).get("language_codes", "m2m100"))
     if kind not in _M2M_LANGUAGES:
         raise LoadError(f"{about}: language_codes {kind!r} is not {' or '.join(_M2M_LANGUAGES)}")
-    return tokenizer, dict(zip(_M2M_LANGUAGES[kind].split(), itertools.count(tokenizer.size)))
+    codes = dict(zip(_M2M_LANGUAGES[kind].split(), itertools.count(tokenizer.size)))
+    tokenizer.specials |= {token: f"__{code}__" for code, token in codes.items()}
+    return tokenizer, codes
 
 
 def _nllb(folder: Path) -> tuple[Tokenizer, dict[str, int]]:

@@ -8,6 +8,7 @@ from dragoman.draw import Draw
 from dragoman.options import Options, PenaltyStyle
 from dragoman.results import FinishReason
 from dragoman.search.hypothesis import Finished, Hypothesis
+from dragoman.search.trace import NEXT_TOKENS, Offer, Recorder, Step
 
 _LARGEST_LOG_PENALTY = 600.0  # so that neither a penalty nor a sum of them overflows
 
@@ -22,8 +23,8 @@ def length_penalty(length: int, alpha: float, style: PenaltyStyle) -> float:
 class Search(ABC):
     """One sentence's search. It is over when nothing is live.
 
-    For each step the caller takes `candidates` tokens for each live hypothesis, best first, leaving
-    out its `bans`, or takes the one that its entry in `draws` picks, and passes them to `advance`.
+    For each step the caller takes `wanted` tokens for each live hypothesis, best first, leaving
+    out its `bans`; or the one that is `forced`, or that `draws` picks. It passes them to `advance`.
     """
 
     candidates = 1
@@ -34,23 +35,51 @@ class Search(ABC):
         self.max_tokens = max_tokens
         self.width = options.width
         self.banned: Sequence[int] = ()  # at every step
-        self.forced: Sequence[int] = ()  # the first tokens, which count as certain
+        self.recorder: Recorder | None = None
+        self._forced: Sequence[int] = ()
+        self._certain = 0
         self.restart()
+
+    def force(self, certain: Sequence[int], scored: Sequence[int] = ()) -> None:
+        """Sets the first tokens: a model's own language tags, which cost nothing, then others."""
+        self._forced, self._certain = [*certain, *scored], len(certain)
+
+    def record(self, rows: int) -> Recorder:
+        self.recorder = Recorder(rows, self._penalty)
+        return self.recorder
 
     def restart(self) -> None:
         """Forgets every step. The same steps will give the same result again."""
         self.length = 0  # tokens in each live hypothesis
         self.live = [Hypothesis()]
         self.finished: list[Finished] = []  # best first
+        self._step: Step | None = None  # that is being recorded
+        if self.recorder:
+            self.record(self.recorder.rows)
+
+    @property
+    def wanted(self) -> int:
+        """Tokens for each live hypothesis. Those past `candidates` are only recorded."""
+        return max(self.candidates, NEXT_TOKENS) if self.recorder else self.candidates
+
+    @property
+    def forced(self) -> int | None:
+        """The token that every live hypothesis must take now, whatever the bans."""
+        return self._forced[self.length] if self.length < len(self._forced) else None
 
     def advance(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:
         """Extends the live hypotheses. Both arguments have a row for each of them."""
-        if self.length < len(self.forced):
-            tokens = [[self.forced[self.length]] * self.candidates] * len(self.live)
-            log_probs = [[0.0] + [-math.inf] * (self.candidates - 1)] * len(self.live)
+        if self.length < self._certain:
+            log_probs = [[0.0, *row[1:]] for row in log_probs]
+        if self.recorder:
+            rows = zip(tokens, log_probs, strict=True)
+            offers = [Offer(some[: self.wanted], their[: self.wanted]) for some, their in rows]
+            self._step = self.recorder.begin(self.live, offers, self.forced is not None)
         self._extend(tokens, log_probs)
+        if self._step:
+            self._step.kept = self.live
 
     @abstractmethod
     def _extend(
@@ -82,6 +111,8 @@ class Search(ABC):
         self.finished.append(Finished(hypothesis, length, self._penalty(max(length, 1)), reason))
         self.finished.sort(key=lambda finished: -finished.score)
         del self.finished[self.width :]
+        if self._step:
+            self._step.finished.append(hypothesis)
 
 
 def _repeats(hypothesis: Hypothesis, size: int) -> list[int]:

@@ -27,6 +27,7 @@ class Part:
     found: list[Finished] = field(default_factory=list)  # empty if the model had no part in it
     notes: list[Note] = field(default_factory=list)
     is_sentence: bool = True
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 class Assembly:
@@ -49,7 +50,7 @@ class Assembly:
     def result(self, options: Options) -> Translation:
         count = max((len(part.found) for part in self._parts), default=0)
         sentences = None
-        if "sentences" in options.include:
+        if options.include:
             sentences = [
                 SentenceTranslation(
                     start=part.start,
@@ -57,6 +58,7 @@ class Assembly:
                     text=part.texts[0],
                     **_scores(part.found[:1]),
                     warnings=[TranslationWarning(*note) for note in part.notes],
+                    **part.details,
                 )
                 for part in self._parts
                 if part.is_sentence

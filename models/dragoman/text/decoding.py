@@ -6,6 +6,7 @@ from dataclasses import replace
 from dragoman.languages import Route
 from dragoman.options import MAX_WIDTH, Beam, Options, Sampling
 from dragoman.text.draft import Draft, read_draft
+from dragoman.text.given import with_prefix, with_stand_ins
 from dragoman.text.model import Answer, Attempt, Model
 from dragoman.text.segments import Segment
 from dragoman.text.toolkit import Toolkit
@@ -23,6 +24,7 @@ def first_attempt(
         max_tokens=min(options.token_cap(len(tokens)), model.max_length),
         place=place,
         forced=model.forced.get(route.target, ()),
+        aligned="alignment" in options.include,
     )
 
 
@@ -32,13 +34,15 @@ def decode(
     """Yields each search that it needs, and returns the drafts, best first."""
     model, speller = toolkit.model, toolkit.speller(route.target)
     attempt = first_attempt(model, segment.tokens, route, options, place)
-    attempt = replace(attempt, aligned=segment.needs_alignment)
+    attempt = replace(attempt, aligned=attempt.aligned or segment.needs_alignment)
+    if options.target_prefix:
+        attempt = with_prefix(model, attempt, with_stand_ins(options.target_prefix, segment))
     own_tokens = slice(-1 - len(segment.tokens), -1)
 
     def drafts_of(answer: Answer) -> list[Draft]:
         attention = answer.attention and [step[:, own_tokens] for step in answer.attention]
         return [
-            read_draft(found, attention, segment, model.target_tokenizer, speller)
+            read_draft(found, answer, attention, segment, model.target_tokenizer, speller)
             for found in answer.hypotheses
         ]
 

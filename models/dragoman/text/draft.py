@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from dragoman.search.hypothesis import Finished
-from dragoman.text.model import Tokenizer, Weights
+from dragoman.text.model import Answer, Tokenizer, Weights
 from dragoman.text.segments import STAND_IN, Segment
 from dragoman.text.spelling import GAP, Speller
 
@@ -31,6 +31,7 @@ class Word:
     text: str
     span: int | None = None  # which of the segment's spans it stands for
     looks_at: Weights | None = None  # [source tokens], summing to under 1
+    given: int = 0  # how many of its characters lie in the caller's prefix
 
 
 @dataclass(kw_only=True)
@@ -38,6 +39,7 @@ class Draft:
     """The words are ready to use, but for the missing stand-ins. The rest says what was mended."""
 
     found: Finished | None  # None where the model had nothing to do
+    answer: Answer | None = None  # that it was found in
     words: list[Word]
     missing: list[int] = field(default_factory=list)  # spans that the model left out
     doubled: bool = False
@@ -63,6 +65,7 @@ def copied_draft(segment: Segment) -> Draft:
 
 def read_draft(
     found: Finished,
+    answer: Answer,
     attention: Sequence[Weights] | None,
     segment: Segment,
     tokenizer: Tokenizer,
@@ -74,14 +77,16 @@ def read_draft(
         GAP if node.token == tokenizer.unknown else tokenizer.piece(node.token) for node in path
     ]
     ends = list(itertools.accumulate(map(len, pieces)))
-    draft = Draft(found=found, words=[])
+    draft = Draft(found=found, answer=answer, words=[])
+    given = len("".join(pieces[: len(answer.attempt.forced) + len(answer.attempt.given)]))
     for word, (start, end) in _words("".join(pieces)):
+        word.given = max(0, given - start)
         if attention is not None:
             # A token's source word is where the step that predicted it was looking.
             steps = range(bisect.bisect_right(ends, start), bisect.bisect_left(ends, end) + 1)
             weights = np.sum([attention[step][path[step].row] for step in steps], axis=0)
             word.looks_at = weights / (float(weights.sum()) + _DOUBT * len(steps))
-        if GAP in word.text:
+        if GAP in word.text[word.given :]:
             restored = speller.restore(word.text, opens_sentence=not draft.words)
             word.text, draft.unknown = (
                 restored or word.text.replace(GAP, ""),

@@ -3,14 +3,16 @@
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from dragoman.errors import TooLarge
+from dragoman.errors import InvalidField, TooLarge
 from dragoman.languages import Item
 from dragoman.options import Options
 from dragoman.results import Translation, WarningCode
 from dragoman.text.assembly import Assembly, Part
 from dragoman.text.decoding import decode, first_attempt
 from dragoman.text.draft import Draft, copied_draft
+from dragoman.text.explanation import explain
 from dragoman.text.formats import Document, parse
+from dragoman.text.given import continued, with_prefix, with_translation
 from dragoman.text.model import Answer, Attempt
 from dragoman.text.rendering import render
 from dragoman.text.review import TRUNCATED, UNKNOWN_DROPPED, review
@@ -38,7 +40,8 @@ class Job:
         segmenter, tasks = Segmenter(self._toolkit, self._options), list[Task]()
         for item in self._items:
             parts, document = list[Part](), Document()
-            if item.route.source != item.route.target and item.text.strip():
+            has_work = item.route.source != item.route.target and item.text.strip()
+            if has_work or item.translation is not None:
                 if self._options.format == "raw":
                     parts.append(Part(0, len(item.text)))
                     tasks.append(self._raw(item, parts[0]))
@@ -46,12 +49,21 @@ class Job:
                     document = parse(item.text, self._options)
                     tasks += self._plan(item, document, segmenter, parts)
             self._assemblies.append(Assembly(item, parts, document.unread))
+        if (
+            self._options.target_prefix
+            and (count := sum(map(len, self._twins.values())) or len(tasks)) != 1
+        ):
+            raise InvalidField(
+                f"target_prefix is for one sentence; got {count} to translate. Send one, or set"
+                " split_sentences to 'none'",
+                "target_prefix",
+            )
         self._waiting = {next(task): task for task in tasks}
         self.sentences = len(tasks)
         return list(self._waiting)
 
-    def accept(self, attempt: Attempt, answer: Answer) -> list[Attempt]:
-        task = self._waiting.pop(attempt)
+    def accept(self, answer: Answer) -> list[Attempt]:
+        task = self._waiting.pop(answer.attempt)
         try:
             following = task.send(answer)
         except StopIteration:
@@ -94,10 +106,14 @@ class Job:
 
     def _fill(self, part: Part, segment: Segment, drafts: list[Draft]) -> None:
         shown = [d if d.words else replace(copied_draft(segment), found=d.found) for d in drafts]
-        rendered = [render(segment, draft, self._toolkit.model.tokenizer) for draft in shown]
+        model, best = self._toolkit.model, drafts[0]
+        prefix = self._options.target_prefix if best.found else ""
+        rendered = [render(segment, draft, model.tokenizer, prefix) for draft in shown]
+        if best.answer and best.found:
+            part.details = explain(model, best.answer, best.found)
         part.found = [draft.found for draft in drafts if draft.found]
         part.notes = list(review(segment, shown[0], rendered[0].guessed))
-        if not drafts[0].words:
+        if not best.words:
             message = "the model wrote nothing, so the sentence was copied"
             part.notes.append((WarningCode.TEXT_NOT_TRANSLATED, message))
         part.texts = [each.text for each in rendered]
@@ -112,12 +128,23 @@ class Job:
                 f" {len(attempt.source)}; split it, or use the format 'text'",
                 "text",
             )
-        part.found = (yield attempt).hypotheses
+        if item.translation is not None:
+            attempt = with_translation(model, attempt, item.translation)
+        elif self._options.target_prefix:
+            attempt = with_prefix(model, attempt, self._options.target_prefix)
+        answer = yield attempt
+        part.found, part.details = answer.hypotheses, explain(model, answer, answer.hypotheses[0])
         if tokenizer.unknown in tokens:
             message = "the model cannot read some of the characters; the format 'text' keeps them"
             part.notes.append((WarningCode.UNKNOWN_SOURCE_CHARACTERS, message))
         if part.found[0].finish_reason == "length":
             part.notes.append(TRUNCATED)
-        if model.target_tokenizer.unknown in part.found[0].tokens():
+        target, prefix = model.target_tokenizer, self._options.target_prefix
+        given = len(attempt.forced) + len(attempt.given) if prefix else 0
+        chosen = [found.tokens()[given:] for found in part.found]
+        if target.unknown in chosen[0]:
             part.notes.append(UNKNOWN_DROPPED)
-        part.texts = [model.target_tokenizer.decode(found.tokens()) for found in part.found]
+        part.texts = [
+            continued(prefix, "".join(map(target.piece, each))) if prefix else target.decode(each)
+            for each in chosen
+        ]

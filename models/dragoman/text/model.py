@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 from dragoman.options import Options
 from dragoman.search.hypothesis import Finished
+from dragoman.search.trace import Recorder
 
 Weights = npt.NDArray[np.float32]
 
@@ -16,6 +17,7 @@ Weights = npt.NDArray[np.float32]
 class Tokenizer(Protocol):
     unknown: int
     size: int
+    specials: dict[int, str]
 
     def encode(self, text: str) -> list[int]: ...
 
@@ -46,11 +48,14 @@ class Attempt:
     options: Options
     max_tokens: int
     place: tuple[int, ...]  # in the request, which fixes a sample's random stream
-    forced: Sequence[int] = ()
+    forced: Sequence[int] = ()  # the model's own first tokens
+    given: Sequence[int] = ()  # the caller's, which follow them
     banned: tuple[int, ...] = ()
     aligned: bool = False  # whether the answer needs `attention`
 
 
 class Answer(NamedTuple):
+    attempt: Attempt
     hypotheses: list[Finished]  # best first
     attention: Sequence[Weights] | None  # for each step, [live hypotheses, source tokens]
+    recorder: Recorder | None = None

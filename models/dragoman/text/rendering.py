@@ -8,6 +8,7 @@ import regex
 
 from dragoman.text.draft import Draft, Word
 from dragoman.text.formats.block import OBJECT, ORNAMENT, Mark
+from dragoman.text.given import continued
 from dragoman.text.model import Tokenizer
 from dragoman.text.placement import Aligner, Placement, best_range, place_marks
 from dragoman.text.segments import STAND_IN, Segment
@@ -22,9 +23,10 @@ class Rendered(NamedTuple):
     guessed: bool  # something was put where the alignment does not clearly show
 
 
-def render(segment: Segment, draft: Draft, tokenizer: Tokenizer) -> Rendered:
+def render(segment: Segment, draft: Draft, tokenizer: Tokenizer, prefix: str = "") -> Rendered:
+    """A prefix is written as the caller gave it, in place of the words that were forced."""
     if draft.found is None and all(span.term is None for span in segment.spans):
-        return Rendered(copy_of(segment), False)
+        return Rendered(prefix + copy_of(segment), False)
     words = [replace(word) for word in draft.words]
     placement = Placement()
     if segment.marks or segment.shouted or draft.missing:
@@ -43,7 +45,11 @@ def render(segment: Segment, draft: Draft, tokenizer: Tokenizer) -> Rendered:
             word.text = word.text.upper()
     _close_up(segment, words)
     _break_lines(segment, words)
+    if prefix:
+        words = [replace(w, text=w.text[w.given :]) for w in words if w.given < len(w.text)]
     text = _write(segment, words, placement)
+    if prefix:
+        text = continued(prefix, (words[0].space if words and not words[0].given else "") + text)
     return Rendered(text, placement.guessed or bool(draft.missing) or draft.doubled)
 
 

@@ -35,9 +35,7 @@ def open_model(
 
     def translate(lines: Sequence[str], options: Options) -> list[str]:
         run = translator.prepare(translator.route(lines, options, source, target), options)
-        for _ in run.progress():
-            pass
-        return [result.text for result in run.results]
+        return [result.text for result in run.wait()]
 
     return translate
 

@@ -10,22 +10,17 @@ from typing import Any
 
 from dragoman.errors import InvalidField
 from dragoman.fields import options_from_fields
-from dragoman.runtime import DEFAULT_MODEL
 from dragoman.training.corpus import read_parallel
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
-from dragoman_serve.cli.runtime_flags import add_runtime_flags
+from dragoman_serve.cli.runtime_flags import add_model_flags, settings_of
 from dragoman_serve.cli.writing import open_output
-from dragoman_serve.settings import load_settings
 
 Row = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="NAME_OR_FOLDER", help=f"default: {DEFAULT_MODEL}")
     parser.add_argument("--source-file", type=Path, required=True, metavar="FILE")
     parser.add_argument("--reference-file", type=Path, required=True, metavar="FILE")
-    parser.add_argument("--source", help="a language; needed if the model has several")
-    parser.add_argument("--target", help="a language; needed if the model has several")
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--output", type=Path, metavar="FILE", help="keep the translations")
     group = parser.add_argument_group("a sweep, whose rows are each tested against the first")
@@ -33,12 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--length-penalties", type=float, nargs="+", metavar="X")
     group.add_argument("--plot", type=Path, metavar="FILE", help="a .png or .svg")
     add_option_flags(parser)
-    add_runtime_flags(parser)
+    add_model_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    models = None if arguments.model is None else [arguments.model]
-    settings = load_settings(vars(arguments) | {"models": models}, arguments.config)
+    settings = settings_of(arguments)
     fields = option_fields(arguments)
     searches = [
         options_from_fields(fields | {"beam_size": width, "length_penalty": alpha}).seeded()

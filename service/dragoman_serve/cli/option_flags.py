@@ -20,7 +20,7 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
         elif get_origin(kind) is dict:
             reading = {"type": _json_object, "metavar": "JSON_OR_FILE"}
         else:
-            reading = {"type": kind, "metavar": "N" if kind is int else "X"}
+            reading = {"type": kind, "metavar": {int: "N", float: "X", str: "TEXT"}[kind]}
         group.add_argument("--" + name.replace("_", "-"), help=description, **reading)
 
 

@@ -2,9 +2,13 @@
 
 import argparse
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
-from dragoman.runtime import Device, Precision
+from dragoman.runtime import DEFAULT_MODEL, Device, Precision
+from dragoman_serve.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from dragoman.translator import Translator
 
 
 def add_runtime_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,3 +24,24 @@ def add_runtime_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--kernels", help="auto (the default), torch, avx2, avx-vnni or avx512-vnni")
     group.add_argument("--threads", type=int, help="default: one for each core")
     group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    """For a command that runs one model itself."""
+    parser.add_argument("--source", help="a language's tag or name, or auto; optional if one fits")
+    parser.add_argument("--target", help="a language's tag or name; optional if one fits")
+    parser.add_argument("--model", metavar="NAME_OR_FOLDER", help=f"default: {DEFAULT_MODEL}")
+    add_runtime_flags(parser)
+
+
+def settings_of(arguments: argparse.Namespace) -> Settings:
+    models = None if arguments.model is None else [arguments.model]
+    return load_settings(vars(arguments) | {"models": models}, arguments.config)
+
+
+def load_translator(settings: Settings) -> "Translator":
+    from dragoman.loaders.families import open_checkpoint
+    from dragoman.translator import Translator
+
+    name = settings.models[0]
+    return Translator(name, open_checkpoint(name, settings.pairs.get(name, ())), settings.runtime)

@@ -15,12 +15,11 @@ from dragoman.errors import DragomanError
 from dragoman.fields import options_from_fields
 from dragoman.options import Options
 from dragoman.results import Translation, as_reply
-from dragoman.runtime import DEFAULT_MODEL
+from dragoman_serve.cli.drawing import alignment_svg, tree_lines, tree_svg
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
 from dragoman_serve.cli.reading import Text, batches, joined, read_lines
-from dragoman_serve.cli.runtime_flags import add_runtime_flags
+from dragoman_serve.cli.runtime_flags import add_model_flags, load_translator, settings_of
 from dragoman_serve.cli.writing import open_output
-from dragoman_serve.settings import load_settings
 
 if TYPE_CHECKING:
     from dragoman.translator import Translator
@@ -35,23 +34,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", default="-", help="default: standard input. .html and .md set the format"
     )
-    parser.add_argument("--source", help="a language's tag or name, or auto")
-    parser.add_argument("--target", help="a language's tag or name")
-    parser.add_argument("--model", metavar="NAME_OR_FOLDER", help=f"default: {DEFAULT_MODEL}")
     parser.add_argument(
         "--output", "-o", type=Path, metavar="FILE", help="default: standard output"
     )
     parser.add_argument("--encoding", help="of an input with no byte order mark (default: utf-8)")
     parser.add_argument("--json", action="store_true", help="write the HTTP reply, with its scores")
+    parser.add_argument("--explain", action="store_true", help="print each sentence's search")
+    for name in ("tree", "alignment"):
+        parser.add_argument(
+            f"--{name}-svg", type=Path, metavar="FILE", help=f"draw the first sentence's {name}"
+        )
     add_option_flags(parser)
-    add_runtime_flags(parser)
+    add_model_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    models = None if arguments.model is None else [arguments.model]
-    settings = load_settings(vars(arguments) | {"models": models}, arguments.config)
+    settings = settings_of(arguments)
     fields = option_fields(arguments) | {"max_html_depth": settings.max_html_depth}
     fields["format"] = fields["format"] or _FORMATS.get(Path(arguments.file).suffix.lower())
+    if explaining := arguments.explain or arguments.tree_svg or arguments.alignment_svg:
+        fields["include"] = ["tokens", "alignment", "trace"]
     options, piped = options_from_fields(fields).seeded(), arguments.file == "-"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that no partial file is left
     # Never closed: the thread that reads it may be waiting, and closing would wait for that thread.
@@ -62,14 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
             texts = joined(texts, paragraphs=False)
         elif options.format == "text" and options.split_sentences == "nonewlines":
             texts = joined(texts, paragraphs=True)
-
-        from dragoman.loaders.families import open_checkpoint
-        from dragoman.translator import Translator
-
-        name = settings.models[0]
-        translator = Translator(
-            name, open_checkpoint(name, settings.pairs.get(name, ())), settings.runtime
-        )
+        translator = load_translator(settings)
         # A wrong pair is refused before any input is read.
         translator.route([], options, arguments.source, arguments.target)
         # On a terminal the translation itself shows the progress.
@@ -77,6 +72,8 @@ def run(arguments: argparse.Namespace) -> None:
         size = os.fstat(file.fileno()).st_size or None
         with tqdm(total=size, unit="B", unit_scale=True, disable=hidden, leave=False) as bar:
             results = _translate(translator, texts, options, arguments, bar)
+            if explaining:
+                results = _explained(results, arguments)
             if arguments.json:
                 _write_json(results, options.seed, output)
             else:
@@ -107,6 +104,31 @@ def _translate(
             bar.update(done + size * run.job.sentences_done // max(1, run.job.sentences) - bar.n)
         done += size
         yield from zip(batch, run.results, strict=True)
+
+
+def _explained(
+    results: Iterator[tuple[Text, Translation]], arguments: argparse.Namespace
+) -> Iterator[tuple[Text, Translation]]:
+    """The trees go to standard output, unless JSON does."""
+    paths = (arguments.tree_svg, arguments.alignment_svg)
+    stream = sys.stderr if arguments.json and not arguments.output else sys.stdout
+    for text, translation in results:
+        for sentence in translation.sentences or ():
+            if not (sentence.trace and sentence.alignment and sentence.tokens):
+                continue
+            if arguments.explain:
+                print(*tree_lines(sentence.trace), "", sep="\n", file=stream)
+            if any(paths):
+                drawings = (
+                    tree_svg(sentence.trace),
+                    alignment_svg(sentence.tokens, sentence.alignment),
+                )
+                for path, drawing in zip(paths, drawings, strict=True):
+                    if path:
+                        with open_output(path) as file:
+                            file.write(drawing)
+                paths = (None, None)
+        yield text, translation
 
 
 def _write_text(results: Iterator[tuple[Text, Translation]], output: TextIO) -> None:

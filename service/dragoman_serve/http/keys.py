@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dragoman.errors import ErrorCode
 from dragoman_serve.errors import ServiceError
 
-_OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|docs-assets/.*)?")
+_OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|(docs-assets|static)/.*)?")
 
 
 class Keys:

@@ -81,6 +81,7 @@ typedef struct {
     const int32_t *ban_offsets; /* [rows + 1] into `banned`, or NULL */
     const int32_t *banned;
     const Draw *draws;  /* [rows], or NULL */
+    const int32_t *forced; /* [rows]: a row's only token, or -1; or NULL */
     int32_t *tokens;    /* [rows, count] */
     float *log_probs;   /* [rows, count] */
     int64_t vocabulary, suppressed_count, count;

@@ -6,6 +6,8 @@
  * gets its exact int8 logit if it could matter when that error is DOUBT deviations; the rest only
  * add their estimates to the softmax's total, of which they may hold TAIL_SHARE at most.
  */
+#include <float.h>
+
 #define SCREEN_TOKENS (8 * LANES) /* in one panel of codes: two vectors of bytes */
 #define SCREEN_PANELS (1024 / SCREEN_TOKENS) /* in one task */
 #define SCREEN_ROWS (LANES / 2) /* in one tile, whose sums take half the registers */
@@ -210,6 +212,14 @@ KERNEL void screen_task(const void *context, int row) {
     int32_t *tokens = select->tokens + row * select->count;
     float *log_probs = select->log_probs + row * select->count;
     for (int64_t i = 0; i < select->count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
+    if (select->forced && select->forced[row] >= 0) {
+        tokens[0] = select->forced[row];
+        if (estimates[tokens[0]] > -INFINITY) estimates[tokens[0]] = INFINITY;
+        score_above(&s, FLT_MAX, 0);
+        for (int64_t i = 0; i < s.scored; i++)
+            if (exact[i].token == tokens[0]) log_probs[0] = exact[i].logit - best - log_total;
+        return;
+    }
     for (float lower = 2;; lower *= 2) {
         for (; seen < s.scored; seen++)
             if (!banned[exact[seen].token]) offer(exact[seen], count, tokens, log_probs);

@@ -118,11 +118,16 @@ KERNEL void select_task(const void *context, int row) {
 
     /* Tokens are banned after the softmax, so the others keep the model's own probabilities. */
     float best = max_in(x, size), log_total = logf(mass_above(x, size, best, 1, -INFINITY));
+    for (int64_t i = 0; i < count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
+    if (op->forced && op->forced[row] >= 0) {
+        tokens[0] = op->forced[row];
+        log_probs[0] = x[tokens[0]] - best - log_total;
+        return;
+    }
     for (int64_t i = 0; i < op->suppressed_count; i++) x[op->suppressed[i]] = -INFINITY;
     if (op->ban_offsets)
         for (int64_t i = op->ban_offsets[row]; i < op->ban_offsets[row + 1]; i++) x[op->banned[i]] = -INFINITY;
 
-    for (int64_t i = 0; i < count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
     const Draw *draw = op->draws && op->draws[row].temperature > 0 ? op->draws + row : NULL;
     if (draw) {
         float best_allowed = max_in(x, size);
