@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard models/dragoman/kernels/csrc/*)
 
-.PHONY: serve test test-slow lint dashboard constraints
+.PHONY: serve test test-slow test-gpu benchmark-gpu lint dashboard constraints
 
 serve: $(VENV)/.installed
 	@exec $(BIN)/dragoman serve $(ARGS)
@@ -15,6 +15,16 @@ test: lint
 
 test-slow: $(VENV)/.installed-dev
 	$(BIN)/pytest -m slow $(ARGS)
+
+# These two install nothing. They need only torch, Triton, transformers and sentencepiece.
+GPU_PYTHON := PYTHONPATH=models:.:tests $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+
+test-gpu:
+	$(GPU_PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('torch finds no GPU')"
+	$(GPU_PYTHON) -m unittest discover --verbose --start-directory tests/gpu
+
+benchmark-gpu:
+	$(GPU_PYTHON) -m loadtests.gpu $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -26,8 +36,9 @@ dashboard: $(VENV)/.installed-dev
 	$(BIN)/python deploy/grafana/dashboard.py > deploy/grafana/dashboards/dragoman.json
 
 # Pins what .venv holds now. torch's CPU and CUDA builds share a version and differ in suffix.
+# Triton is left out, because the CUDA build pins its own.
 constraints: $(VENV)/.installed-dev
-	$(BIN)/python -m pip freeze --exclude-editable | sed -e 's/+.*//' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | sed -e 's/+.*//' -e '/^triton=/d' > constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,11 +1,15 @@
 import os
 
 import pytest
+import torch
 from hypothesis import settings
 
 from dragoman.loaders.hub import resolve
 from dragoman.runtime import DEFAULT_MODEL
-from support.running import running_service
+from support.running import CAPTIONS, KEY, running_service
+
+# Triton reads this once, at import. With no card, its kernels run in its interpreter.
+os.environ.setdefault("TRITON_INTERPRET", str(int(not torch.cuda.is_available())))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=5000)
@@ -28,4 +32,14 @@ def translator(t5_folder):
 @pytest.fixture(scope="session")
 def service(t5_folder):
     with running_service() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def guarded_service(t5_folder):
+    """Two models behind a key, which its own client sends."""
+    flags = ("--model", DEFAULT_MODEL, "--model", CAPTIONS)
+    with running_service(*flags, DRAGOMAN_API_KEYS=f"{KEY},spare") as running:
+        running.client.headers["Authorization"] = f"Bearer {KEY}"
+        running.pair = {"source": "en", "target": "de"}
         yield running

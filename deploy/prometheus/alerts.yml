@@ -42,6 +42,12 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Replicas keep being lost. Check their memory.
+      - alert: DragomanOnTheSlowPath
+        expr: max by (model) (dragoman_fallback) == 1
+        for: 2m
+        labels: {severity: ticket}
+        annotations:
+          summary: A replica gave up the GPU's fast path. /models says why.
       - alert: DragomanOutputCut
         expr: |
           sum by (model) (rate(dragoman_texts_total{finish_reason="length"}[15m]))

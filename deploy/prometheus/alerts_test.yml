@@ -92,6 +92,18 @@ tests:
           - exp_labels: {severity: ticket, model: m}
             exp_annotations:
               summary: Replicas keep being lost. Check their memory.
+  - name: DragomanOnTheSlowPath
+    input_series:
+      - series: dragoman_fallback{model="m", replica="r"}
+        values: 0+0x9 1 0+0x18 1+0x30
+    alert_rule_test:
+      - {eval_time: 11m, alertname: DragomanOnTheSlowPath}
+      - eval_time: 35m
+        alertname: DragomanOnTheSlowPath
+        exp_alerts:
+          - exp_labels: {severity: ticket, model: m}
+            exp_annotations:
+              summary: A replica gave up the GPU's fast path. /models says why.
   - name: DragomanOutputCut
     input_series:
       - series: dragoman_texts_total{model="m", finish_reason="eos"}

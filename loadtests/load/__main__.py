@@ -8,8 +8,7 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import httpx
-
+from dragoman.errors import DragomanError
 from dragoman.runtime import DEFAULT_MODEL
 from loadtests.corpus import read_lines
 from loadtests.load import report
@@ -69,18 +68,13 @@ def _checked(url: str, workload: Workload) -> Target:
     """One request first, so that a wrong port, key or pair is a message and not a table."""
     target = Target(url, os.environ.get("DRAGOMAN_API_KEY"))
 
-    async def first() -> httpx.Response:
-        async with target.client() as client:
-            reply = await client.post("/translate", json=next(workload.requests())[1])
-        await target.close()
-        return reply
+    async def first() -> None:
+        try:
+            await target.post(next(workload.requests())[1])
+        finally:
+            await target.close()
 
-    try:
-        reply = asyncio.run(first())
-    except httpx.HTTPError as error:
-        raise ValueError(f"nothing answers at {url} ({error}); start the service") from None
-    if reply.status_code != 200:
-        raise ValueError(f"{url} answered {reply.status_code}: {reply.text[:500]}")
+    asyncio.run(first())
     return target
 
 
@@ -140,5 +134,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (ValueError, OSError) as error:
+    except (DragomanError, ValueError, OSError) as error:
         sys.exit(f"load: {error}")

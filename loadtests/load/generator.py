@@ -7,11 +7,12 @@ import itertools
 import random
 import ssl
 import time
-from collections.abc import AsyncIterator, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import httpx
 
+from dragoman_serve.client import AsyncClient, RequestFailed
 from loadtests.load.workload import Body
 
 _MOST_IN_FLIGHT = 900  # under the usual limit of 1,024 open files
@@ -46,43 +47,38 @@ class Target:
     """One client for each connection, because httpx's pool takes time quadratic in its size."""
 
     def __init__(self, url: str, key: str | None = None) -> None:
-        self.url = loopback_url(url)
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self.url, self._key = loopback_url(url), key
         self._unused_tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # or each client loads its own
-        self._idle: list[httpx.AsyncClient] = []
+        self._idle: list[AsyncClient] = []
         self._busy = 0
 
-    @contextlib.asynccontextmanager
-    async def client(self) -> AsyncIterator[httpx.AsyncClient]:
+    async def post(self, body: Body) -> None:
         client = self._idle.pop() if self._idle else self._new_client()
         self._busy += 1
         try:
-            yield client
+            await client.request("/translate", body)
         finally:
             self._busy -= 1
             self._idle.append(client)
 
-    def _new_client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
-            base_url=self.url,
-            headers=self._headers,
-            timeout=_TIMEOUT_SECONDS,
-            verify=self._unused_tls,
-            trust_env=False,
+    def _new_client(self) -> AsyncClient:
+        direct: dict[str, Any] = {"verify": self._unused_tls, "trust_env": False}
+        return AsyncClient(
+            self.url, api_key=self._key, timeout=_TIMEOUT_SECONDS, retries=0, **direct
         )
 
     async def close(self) -> None:
         while self._idle:
-            await self._idle.pop().aclose()
+            await self._idle.pop().close()
 
     async def send(self, kind: str, body: Body, origin: float, planned: float) -> Sample:
         status = "not sent"
         if self._busy < _MOST_IN_FLIGHT:
             try:
-                async with self.client() as client:
-                    status = str((await client.post("/translate", json=body)).status_code)
-            except httpx.HTTPError as error:
-                status = type(error).__name__
+                await self.post(body)
+                status = "200"
+            except RequestFailed as failure:
+                status = str(failure.status or "no reply")
         return Sample(kind, planned, time.perf_counter() - origin - planned, status)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dragoman.checks import check_choice
 from dragoman.errors import InvalidField
-from dragoman.options import Beam, Greedy, Options, Sampling
+from dragoman.options import Beam, Greedy, Options, Sampling, Strategy
 
 _STRATEGIES = {"greedy": Greedy, "beam": Beam, "sampling": Sampling}
 # A field that belongs to one strategy: that strategy, and its own name for the field.
@@ -35,3 +35,10 @@ def options_from_fields(fields: Mapping[str, Any]) -> Options:
             )
         arguments[argument] = given.pop(name)
     return Options(strategy=_STRATEGIES[strategy](**arguments), **given)
+
+
+def strategy_fields(strategy: Strategy) -> dict[str, Any]:
+    """The fields that ask for this strategy."""
+    name = type(strategy).__name__.lower()
+    own = {field: argument for field, (owner, argument) in _OWNERS.items() if owner == name}
+    return {"strategy": name} | {field: getattr(strategy, own[field]) for field in own}

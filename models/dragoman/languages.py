@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import langcodes
+if TYPE_CHECKING:  # imported on use, so that a network can be loaded without it
+    import langcodes
 
 _LONGEST_NAME = 64
 
@@ -51,6 +52,8 @@ def best_match(wanted: str, served: Collection[str]) -> str | None:
 
 def standard_tag(code: str) -> str | None:
     """A model's name for a language as BCP 47: deu_Latn is de, and cmn_Hans is zh-Hans."""
+    import langcodes
+
     if len(code) > _LONGEST_NAME or not langcodes.tag_is_valid(code):
         return None
     language = langcodes.Language.get(code).prefer_macrolanguage().simplify_script()
@@ -58,7 +61,9 @@ def standard_tag(code: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _parse(name: str) -> langcodes.Language | None:
+def _parse(name: str) -> "langcodes.Language | None":
+    import langcodes
+
     name = name.strip()
     try:
         valid = langcodes.tag_is_valid(name)

@@ -51,6 +51,14 @@ Strategy = Greedy | Beam | Sampling
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tags:
+    """How the format `html` is read."""
+
+    xml: bool = False  # no name has HTML's meaning
+    ignored: frozenset[str] = frozenset()  # more elements to leave alone, in lower case
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
     strategy: Strategy = field(default_factory=Beam)
     length_penalty: float = 1.0
@@ -64,6 +72,7 @@ class Options:
     glossary: Mapping[str, str] | None = None
     include: Sequence[Detail] = ()
     target_prefix: str = ""
+    tags: Tags = field(default_factory=Tags)
     max_html_depth: int = 256  # the operator's to set, not the caller's
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from dragoman.checks import check_integer
@@ -27,7 +28,7 @@ class Translator:
     """One model and its engine. Calls from several threads share its decode steps."""
 
     def __init__(self, name: str, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        choice = choose_kernels(runtime)
+        choice = choose_kernels(runtime, overflows_float16=checkpoint.overflows_float16)
         self.info = describe(name, checkpoint, choice)
         transformer = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
         return_freed_memory()
@@ -37,6 +38,8 @@ class Translator:
             start_token=checkpoint.start_token,
             suppressed=checkpoint.suppressed,
         )
+        if reason := self.engine.fallback:
+            self.info = replace(self.info, kernels=choice.kernels.name, kernels_reason=reason)
         self.thread = EngineThread(self.engine)
         self._router = Router({name: self.info.pairs})
         model = Model(

@@ -1,6 +1,7 @@
 """Admits or refuses a request at once, by the queue before it and by its key's allowance."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -83,11 +84,15 @@ class Allowances:
     def __init__(self, characters_per_minute: int | None) -> None:
         self._limit = characters_per_minute
         self._full_at: dict[int | None, float] = {}  # by the key's number
+        self.spent: Counter[int | None] = Counter()
 
     def spend(self, key: int | None, characters: int) -> None:
-        if self._limit is None:
-            return
-        now, seconds = time.monotonic(), 60 * characters / self._limit
+        if self._limit is not None:
+            self._take(key, characters, 60 * characters / self._limit)
+        self.spent[key] += characters
+
+    def _take(self, key: int | None, characters: int, seconds: float) -> None:
+        now = time.monotonic()
         owed = max(0, self._full_at.get(key, now) - now)
         if (wait := min(owed, owed + seconds - 60)) > 0:
             raise ServiceError(

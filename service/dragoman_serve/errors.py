@@ -22,6 +22,7 @@ STATUSES = {
     ErrorCode.MODEL_UNAVAILABLE: 503,
     ErrorCode.DEADLINE_EXCEEDED: 504,
 }
+LIBRETRANSLATE, DEEPL = "/libretranslate", "/deepl"  # routes below these have their own errors
 
 
 class ServiceError(DragomanError):
@@ -36,18 +37,35 @@ class ServiceError(DragomanError):
         self.retry_after = retry_after
 
 
+class Unauthorized(ServiceError):
+    def __init__(self, where: str, *, missing: bool) -> None:
+        problem = "none" if missing else "a wrong one"
+        message = f"this service needs an API key; got {problem}. Send {where}"
+        super().__init__(message, ErrorCode.UNAUTHORIZED)
+        self.missing = missing
+
+
+def _printable(text: str) -> str:
+    """A field's name is the caller's, and may hold a surrogate."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def error_body(error: DragomanError) -> dict[str, object]:
-    def printable(text: str) -> str:  # a field's name is the caller's, and may hold a surrogate
-        return text.encode(errors="backslashreplace").decode()
-
-    field = error.field and printable(error.field)
-    return {"error": {"code": error.code, "message": printable(error.message), "field": field}}
+    field = error.field and _printable(error.field)
+    return {"error": {"code": error.code, "message": _printable(error.message), "field": field}}
 
 
-def error_response(error: DragomanError) -> JSONResponse:
-    headers = {}
+def error_response(error: DragomanError, path: str) -> JSONResponse:
+    status, body, headers = STATUSES[error.code], error_body(error), {}
+    if path.startswith(f"{LIBRETRANSLATE}/"):
+        missing = isinstance(error, Unauthorized) and error.missing
+        status = {401: 400 if missing else 403, 413: 400, 422: 400}.get(status, status)
+        body = {"error": _printable(error.message)}
+    elif path.startswith(f"{DEEPL}/"):
+        status = {401: 403, 422: 400}.get(status, status)
+        body = {"message": _printable(error.message), "code": error.code}
     if isinstance(error, ServiceError) and error.retry_after is not None:
         headers["Retry-After"] = str(max(1, math.ceil(error.retry_after)))
-    if error.code is ErrorCode.UNAUTHORIZED:
+    if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    return JSONResponse(error_body(error), STATUSES[error.code], headers)
+    return JSONResponse(body, status, headers)

@@ -5,11 +5,11 @@ import contextlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dragoman.errors import ErrorCode, InvalidField, TooLarge
 from dragoman.languages import Item
-from dragoman.options import Options
+from dragoman.options import Options, Tags
 from dragoman.results import ModelInfo
 from dragoman.routing import Router, is_auto, to_score
 from dragoman_serve.admission import Allowances, Queue
@@ -48,7 +48,7 @@ class Gateway:
         self.replicas = {name: Replicas() for name in backends}
         self._backends = backends
         self._queues = {name: Queue(name, self.replicas[name], limits) for name in backends}
-        self._allowances = Allowances(limits.characters_per_minute)
+        self.allowances = Allowances(limits.characters_per_minute)
         self.metrics = Metrics(self.replicas, self._queues)
         self._infos: dict[str, ModelInfo] = {}
         self._router: Router | None = None
@@ -68,11 +68,13 @@ class Gateway:
             await self.check_ready()
         return [self._infos[name] for name in self._backends]
 
-    async def plan(self, request: TranslateRequest, request_id: str, key: int | None) -> Plan:
+    async def plan(
+        self, request: TranslateRequest, request_id: str, key: int | None, tags: Tags
+    ) -> Plan:
         limits, characters = self.limits, sum(map(len, request.texts))
-        self._check_size(request.texts, characters + len(request.target_prefix or ""))
+        self.check_size(request.texts, characters + len(request.target_prefix or ""))
         _check("glossary", len(request.glossary or {}), limits.max_glossary_entries, "terms")
-        options = request.options(limits)
+        options = replace(request.options(limits), tags=tags)
         if set(options.include) - {"sentences"}:
             unit = "characters when it includes tokens, alignment or trace"
             _check("include", characters, limits.max_detail_characters, unit)
@@ -83,13 +85,13 @@ class Gateway:
         return Plan(await self._route(request, options), options.seeded(), request_id, key)
 
     async def plan_scoring(self, request: ScoreRequest, request_id: str, key: int | None) -> Plan:
-        self._check_size(request.texts, len("".join([*request.texts, *request.translation])))
+        self.check_size(request.texts, len("".join([*request.texts, *request.translation])))
         alpha = 1 if request.length_penalty is None else request.length_penalty
         options = Options.for_scoring(alpha, request.length_penalty_style or "average")
         items = to_score(await self._route(request, options), request.translation)
         return Plan(items, options, request_id, key)
 
-    def _check_size(self, texts: Sequence[str], characters: int) -> None:
+    def check_size(self, texts: Sequence[str], characters: int) -> None:
         _check("text", len(texts), self.limits.max_texts, "texts")
         _check("text", characters, self.limits.max_characters, "characters")
 
@@ -112,7 +114,7 @@ class Gateway:
                 if self.replicas[model].silent_seconds > _PATIENCE_SECONDS:
                     raise _unavailable(f"{model} has no replica")
                 stack.enter_context(self._queues[model].admit(items, plan.options))
-            self._allowances.spend(plan.key, plan.characters)
+            self.allowances.spend(plan.key, plan.characters)
             try:
                 async with asyncio.timeout(self.limits.deadline_seconds):
                     outcomes = [

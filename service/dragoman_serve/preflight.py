@@ -58,8 +58,9 @@ def _check(models: Mapping[str, Sequence[str]], runtime: Runtime) -> Preflight:
     from dragoman.translator import describe
 
     cores = usable_cores(torch.get_num_threads())
-    choice = choose_kernels(runtime)
     for name, folder in zip(models, folders, strict=True):
-        describe(name, open_checkpoint(folder, models[name]), choice)
+        checkpoint = open_checkpoint(folder, models[name])
+        choice = choose_kernels(runtime, overflows_float16=checkpoint.overflows_float16)
+        describe(name, checkpoint, choice)
     gpus = torch.cuda.device_count() if choice.kernels.device.type == "cuda" else 0
     return Preflight(list(map(str, folders)), cores, gpus)

@@ -53,8 +53,8 @@ class Settings(Limits):
     kernels: str = Runtime.kernels
     screening: bool = Runtime.screening
     threads: int | None = Runtime.threads
-    batch_rows: int = Runtime.batch_rows
-    cache_megabytes: int = Runtime.cache_megabytes
+    batch_rows: int | None = Runtime.batch_rows
+    cache_megabytes: int | None = Runtime.cache_megabytes
     api_keys: list[str] = Field(default=[], repr=False)
     metrics_key_file: Path | None = None  # holds a key that opens /metrics alone
     cors_origins: list[str] = []
@@ -104,7 +104,8 @@ class Settings(Limits):
 
     @property
     def runtime(self) -> Runtime:
-        return Runtime(**{field.name: getattr(self, field.name) for field in fields(Runtime)})
+        values: dict[str, Any] = vars(self) | {"gpu_share": self.gpus_per_replica or 1}
+        return Runtime(**{field.name: values[field.name] for field in fields(Runtime)})
 
 
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:

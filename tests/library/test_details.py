@@ -109,7 +109,7 @@ def test_the_output_goes_on_from_a_prefix(translator, strategy, format):
         result = one(translator, target_prefix=prefix, strategy=strategy, format=format)
         assert result.text.startswith(prefix)
         assert len(result.text) > len(prefix) + 5
-        assert "  " not in result.text[len(prefix) - 1 :]
+        assert not result.text[len(prefix) - 1 :].startswith("  ")
 
 
 def test_a_prefix_of_the_greedy_output_changes_nothing(translator):

@@ -8,20 +8,17 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.running import running_service
+from support.running import KEY
 from support.sentences import NEWS
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
-KEY = "sesame"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
-def service():
-    with running_service(DRAGOMAN_API_KEYS=KEY) as running:
-        running.client.headers["Authorization"] = f"Bearer {KEY}"
-        yield running
+def service(guarded_service):
+    return guarded_service
 
 
 @pytest.fixture(scope="module")

@@ -131,7 +131,9 @@ async def test_keys_guard_all_but_health_and_the_reference(tmp_path):
             reply = await client.request(method, path, json=HELLO, headers=key and bearing(key))
             opens = path in ("/healthz", "/readyz", "/docs") or key == "two"
             opens |= (path, key) == ("/metrics", "scraper")
-            assert (reply.status_code != 401) == opens, (path, key)
+            if path.startswith(("/libretranslate", "/deepl")):  # their keys travel otherwise
+                opens = path in ("/libretranslate/languages", "/libretranslate/frontend/settings")
+            assert ("needs an API key; got" not in reply.text) == opens, (path, key)
 
 
 @in_a_loop

@@ -16,6 +16,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 DRAGOMAN = [sys.executable, "-m", "dragoman_serve"]
+KEY = "sesame"
 ROOT = Path(__file__).parents[2]
 CAPTIONS = str(ROOT / "models/checkpoints/multi30k-de-en")  # a real model that loads at once
 

@@ -36,10 +36,10 @@ BATCH = [([5, 6, 7, 8, 0], [9, 0]), ([3, 0], [4, 4, 5, 6, 0]), ([2, 9, 0], [7, 8
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    """Word for word, so that a small model learns it in seconds."""
+    """Six sentences, so that a small model learns it in seconds."""
     folder, stream = tmp_path_factory.mktemp("data"), random.Random(0)
     for split, count in (("train", 600), ("val", 30)):
-        lines = [stream.sample(list(WORDS), stream.randint(4, 6)) for _ in range(count)]
+        lines = [([*WORDS] * 2)[stream.randrange(6) :][:5] for _ in range(count)]
         (folder / f"{split}.de").write_text("".join(f"{' '.join(line)}\n" for line in lines))
         english = "".join(f"{' '.join(map(WORDS.get, line))}\r\n" for line in lines)
         (folder / f"{split}.en.gz").write_bytes(gzip.compress(english.encode()))

@@ -1,37 +1,68 @@
 """The step loop. Sentences of any strategy share each step, and join and leave between steps."""
 
+import logging
 from collections import deque
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
 
 import torch
 
+from dragoman.engine import self_check
 from dragoman.engine.runner import Runner
-from dragoman.engine.scheduler import Budget, Scheduler
+from dragoman.engine.scheduler import Scheduler
+from dragoman.engine.sizing import budget_for
+from dragoman.engine.static_runner import StaticRunner
 from dragoman.engine.work import Request, Sentence
 from dragoman.nn.transformer import Transformer
 from dragoman.options import MAX_WIDTH
 from dragoman.runtime import Runtime
-from dragoman.search.driver import sampling_offers, selection_for
+
+logger = logging.getLogger("dragoman")
 
 
 class Engine:
-    """`submit` may be called from any thread. One thread at a time owns `step`."""
+    """`submit` may be called from any thread. One thread at a time owns `step`.
+
+    The static step runs with the Triton kernels, or if `static` asks for it.
+    """
 
     def __init__(
-        self, model: Transformer, runtime: Runtime, *, start_token: int, suppressed: Collection[int]
+        self,
+        model: Transformer,
+        runtime: Runtime,
+        *,
+        start_token: int,
+        suppressed: Collection[int],
+        static: bool = False,
     ) -> None:
-        longest = model.config.max_length
-        slots = (runtime.cache_megabytes << 20) // model.slot_bytes
-        budget = Budget(
-            rows=runtime.batch_rows,
-            slots=max(slots, longest * (1 + MAX_WIDTH)),
-            encoder_tokens=longest,
-        )
-        self.scheduler = Scheduler(budget)
         self.model = model
-        self._runner = Runner(model, budget, start_token)
-        self._suppressed = torch.tensor(sorted(suppressed), dtype=torch.int32)
+        self.scheduler = Scheduler(budget := budget_for(model, runtime))
+        self.fallback: str | None = None  # why the static step was given up
         self._arrivals: deque[tuple[Request, Sequence[Sentence]]] = deque()
+        fast = None
+        if static or model.kernels.name == "triton":
+            fast = self._checked_static_runner(start_token, suppressed)
+        self._runner = fast or Runner(model, budget, start_token, suppressed)
+
+    def _checked_static_runner(self, *tokens: Any) -> Runner | None:
+        kernels, name = self.model.kernels, self.model.kernels.name
+
+        def eager() -> Runner:
+            kernels.name = "torch"
+            return Runner(self.model, self_check.BUDGET, *tokens)
+
+        try:
+            fast = StaticRunner(self.model, self.scheduler.budget, *tokens)
+            self_check.check_agreement(fast, eager)
+        except Exception as error:  # from Triton's compiler, from the capture, or the comparison
+            cause = " ".join(str(error).split())[-300:]
+            self.fallback = f"the fast path failed at the start ({type(error).__name__}: {cause})"
+            logger.warning("Running eagerly: %s.", self.fallback)
+            kernels.name = "torch"
+            return None
+        kernels.name = name
+        return fast
 
     @property
     def idle(self) -> bool:
@@ -39,14 +70,22 @@ class Engine:
 
     def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
         # The kernels trust lengths and ids, so this is the last place to check them.
-        longest, vocabulary = self.model.config.max_length, self.model.config.source_vocabulary
+        config, longest = self.model.config, self.model.config.max_length
         for sentence in sentences:
-            source, max_tokens = sentence.source, sentence.search.max_tokens
-            if not (0 < len(source) <= longest and 0 < max_tokens <= longest):
-                raise ValueError(f"lengths {len(source)} and {max_tokens} must be 1 to {longest}")
-            if min(source) < 0 or max(source) >= vocabulary:
-                raise ValueError(f"a source token lies outside the vocabulary of {vocabulary}")
+            source, search = sentence.source, sentence.search
+            if not (0 < len(source) <= longest and 0 < search.max_tokens <= longest):
+                lengths = f"{len(source)} and {search.max_tokens}"
+                raise ValueError(f"lengths {lengths} must be 1 to {longest}")
+            for tokens, size in (
+                (source, config.source_vocabulary),
+                (search.named_tokens, config.vocabulary),
+            ):
+                if min(tokens) < 0 or max(tokens) >= size:
+                    raise ValueError(f"a token lies outside the vocabulary of {size}")
         self._arrivals.append((request, sentences))
+
+    def requests(self) -> set[Request]:
+        return self.scheduler.requests() | {request for request, _ in self._arrivals}
 
     def step(self) -> int:
         """Gives every live hypothesis one more token, and returns how many there were."""
@@ -54,50 +93,50 @@ class Engine:
         while self._arrivals:
             scheduler.enqueue(*self._arrivals.popleft())
         for sentence in [s for s, request in scheduler.running.items() if request.cancelled]:
-            scheduler.retire(sentence)
+            self._retire(sentence)
         admitted = scheduler.admit()
         running = list(scheduler.running)
         if not running:
             return 0
         try:
-            rows = self._advance(admitted, running)
+            if admitted:
+                self._runner.encode(admitted)
+            rows = self._runner.advance(running)
         except Exception as error:
-            self._isolate(running, error)
+            self._recover(running, error)
             return 0
         for sentence in running:
             if not sentence.search.live:
-                scheduler.retire(sentence).deliver(sentence)
+                self._retire(sentence).deliver(sentence)
         return rows
 
-    def _isolate(self, running: Sequence[Sentence], error: Exception) -> None:
-        """Nothing says which sentence broke a step, so each starts again by itself."""
+    def _retire(self, sentence: Sentence) -> Request:
+        self._runner.forget(sentence)
+        return self.scheduler.retire(sentence)
+
+    def _recover(self, running: Sequence[Sentence], error: Exception) -> None:
+        """Starts the step's sentences again: in a smaller batch, or else each by itself."""
+        if isinstance(error, torch.AcceleratorError):  # the device is lost to this process
+            raise error
+        shrunk = isinstance(error, torch.OutOfMemoryError | MemoryError) and self._shrink(running)
         for sentence in running:
-            request = self.scheduler.retire(sentence)
-            if sentence.alone:
+            request = self._retire(sentence)
+            if sentence.alone and not shrunk:
                 request.cancelled = True
                 request.deliver(error)
                 continue
-            sentence.alone = True
+            sentence.alone = not shrunk
             sentence.search.restart()
             sentence.attention = sentence.attention and []
             self.scheduler.enqueue(request, [sentence])
 
-    def requests(self) -> set[Request]:
-        return self.scheduler.requests() | {request for request, _ in self._arrivals}
-
-    def _advance(self, admitted: Sequence[Sentence], running: Sequence[Sentence]) -> int:
-        if admitted:
-            self._runner.encode(admitted)
-        states = self._runner.decode(running)
-        searches = [sentence.search for sentence in running]
-        output, selection = self.model.decoder.output, selection_for(searches, self._suppressed)
-        selected = output.select(states, selection)
-        tokens, log_probs = selected[0].tolist(), selected[1].tolist()
-        end = 0
-        for search in searches:
-            start, end = end, end + len(search.live)
-            if search.recorder and not search.recorder.truncated and start in selection.draws:
-                own = selection.of_rows(range(start, end))
-                search.recorder.offers = sampling_offers(output.logits(states[start:end]), own)
-            search.advance(tokens[start:end], log_probs[start:end])
-        return end
+    def _shrink(self, running: Sequence[Sentence]) -> bool:
+        budget, rows = self.scheduler.budget, sum(each.search.width for each in running)
+        self.scheduler.budget = smaller = replace(
+            budget,
+            rows=max(MAX_WIDTH, rows // 2),
+            encoder_tokens=max(self.model.config.max_length, budget.encoder_tokens // 2),
+            group_rows=0,
+        )
+        logger.warning("Out of memory; the batch is now %d rows at most.", smaller.rows)
+        return smaller != budget

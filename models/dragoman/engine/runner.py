@@ -8,15 +8,19 @@ from torch import Tensor
 
 from dragoman.engine.scheduler import Budget
 from dragoman.engine.work import Sentence
-from dragoman.kernels.interface import Lookup, Outputs
+from dragoman.kernels.interface import Lookup, Outputs, Selection
 from dragoman.nn.transformer import Transformer
+from dragoman.search.driver import sampling_offers, selection_for
 
 
 class Runner:
-    def __init__(self, model: Transformer, budget: Budget, start_token: int) -> None:
-        self._model = model
+    def __init__(
+        self, model: Transformer, budget: Budget, start_token: int, suppressed: Collection[int]
+    ) -> None:
+        self.model, self._output = model, model.decoder.output
         self._start_token = start_token
-        self._cache = model.new_cache(budget.slots)
+        self._suppressed = torch.tensor(sorted(suppressed), dtype=torch.int32)
+        self._cache = model.new_cache(budget.slots + 1)  # the last is for a static step's padding
         self._sources = np.zeros((5, budget.encoder_tokens), np.int32)  # `_encode`'s arguments
         self._rows = np.zeros((6, budget.rows), np.int32)  # `_decode`'s, but for the paths
         # paths[row, t] is the slot of the row's t-th input, so reordering beams moves integers.
@@ -33,8 +37,8 @@ class Runner:
         self, tokens: Tensor, positions: Tensor, starts: Tensor, lengths: Tensor, slots: Tensor
     ) -> Outputs:
         sentences = Lookup(lengths, positions, starts=starts)
-        for rows, memory in zip(self._model.encode(tokens, sentences), self._cache, strict=True):
-            self._model.kernels.store(rows, memory, slots)
+        for rows, memory in zip(self.model.encode(tokens, sentences), self._cache, strict=True):
+            self.model.kernels.store(rows, memory, slots)
         return ()
 
     def _decode(
@@ -49,7 +53,7 @@ class Runner:
     ) -> Outputs:
         history = Lookup(lengths, positions, paths=paths)
         source = Lookup(source_lengths, positions, starts=source_starts)
-        states, alignment = self._model.decode(tokens, history, source, self._cache, slots)
+        states, alignment = self.model.decode(tokens, history, source, self._cache, slots)
         assert alignment is not None
         return states, alignment
 
@@ -65,8 +69,30 @@ class Runner:
             slots[start:end] = positions[start:end] + sentence.first_slot
         self._run_encoder(end)
 
-    def decode(self, sentences: Collection[Sentence]) -> Tensor:
-        """The decoder's state for every live hypothesis of these sentences, in order."""
+    def advance(self, running: Sequence[Sentence]) -> int:
+        """Gives every live hypothesis one more token, and returns how many there were."""
+        fields, parents = self._lay_out(running)
+        rows = len(parents)
+        if parents != list(range(rows)):
+            longest = max(fields[1::6])
+            self._paths[:rows, :longest] = self._paths[parents, :longest]
+        row_cells, path_cells = self._row_cells, self._path_cells
+        for row in range(rows):  # for a few rows, far cheaper than waking numpy's code
+            for column in range(6):
+                row_cells[column, row] = fields[6 * row + column]
+            path_cells[row, fields[6 * row + 1]] = fields[6 * row + 3]
+        states, alignment = self._run_decoder(rows)
+        selection = selection_for((sentence.search for sentence in running), self._suppressed)
+        tokens, log_probs = self._output.select(states, selection)
+        self._extend(running, selection, tokens.tolist(), log_probs.tolist(), states, alignment)
+        return rows
+
+    def forget(self, sentence: Sentence) -> None:
+        """The sentence has left the batch."""
+        self._first_rows.pop(sentence, None)
+
+    def _lay_out(self, sentences: Sequence[Sentence]) -> tuple[list[int], list[int]]:
+        """For each live hypothesis in turn: `_decode`'s six fields; and its parent's last row."""
         fields: list[int] = []
         parents: list[int] = []
         first_rows = {}
@@ -81,21 +107,28 @@ class Runner:
                 slot += 1
             sentence.next_slot = slot
         self._first_rows = first_rows
+        return fields, parents
 
-        rows = len(parents)
-        if parents != list(range(rows)):
-            longest = max(fields[1::6])
-            self._paths[:rows, :longest] = self._paths[parents, :longest]
-        row_cells, path_cells = self._row_cells, self._path_cells
-        for row in range(rows):  # for a few rows, far cheaper than waking numpy's code
-            for column in range(6):
-                row_cells[column, row] = fields[6 * row + column]
-            path_cells[row, fields[6 * row + 1]] = fields[6 * row + 3]
-        states, alignment = self._run_decoder(rows)
-        weights = None
-        for sentence, first in first_rows.items():
+    def _extend(
+        self,
+        sentences: Sequence[Sentence],
+        selection: Selection,
+        tokens: list[list[int]],
+        log_probs: list[list[float]],
+        states: Tensor,
+        alignment: Tensor,
+    ) -> None:
+        end, weights = 0, None
+        for sentence in sentences:
+            search = sentence.search
+            start, end = end, end + len(search.live)
             if sentence.attention is not None:
-                weights = alignment.float().cpu().numpy() if weights is None else weights
-                own = weights[first : first + len(sentence.search.live), : len(sentence.source)]
-                sentence.attention.append(own.copy())
-        return states
+                if weights is None:
+                    weights = alignment[: len(tokens)].float().cpu().numpy()
+                sentence.attention.append(weights[start:end, : len(sentence.source)].copy())
+            if search.recorder and not search.recorder.truncated and start in selection.draws:
+                logits = self._output.logits(states[start:end])
+                search.recorder.offers = sampling_offers(
+                    logits, selection.of_rows(range(start, end))
+                )
+            search.advance(tokens[start:end], log_probs[start:end])

@@ -16,6 +16,7 @@ class Budget:
     rows: int
     slots: int
     encoder_tokens: int  # in one step, which bounds how long newcomers hold up the others
+    group_rows: int = 0  # a nearly full batch admits nothing until this many are free
 
 
 class Scheduler:
@@ -50,6 +51,8 @@ class Scheduler:
         """
         admitted: list[Sentence] = []
         tokens = 0
+        if self.budget.rows - self._rows < self.budget.group_rows:
+            return admitted
         while self._turns:
             request = self._turns[0]
             if request.cancelled:

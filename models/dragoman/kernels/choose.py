@@ -1,5 +1,6 @@
 """Picks the kernels for a device and a precision, and says why."""
 
+import importlib.util
 import logging
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import torch
 
 from dragoman.errors import LoadError
 from dragoman.kernels import library
+from dragoman.kernels.fused import FusedKernels
 from dragoman.kernels.interface import Kernels
 from dragoman.kernels.native import NativeKernels
 from dragoman.kernels.reference import TorchKernels
@@ -21,13 +23,13 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose_kernels(runtime: Runtime) -> Choice:
+def choose_kernels(runtime: Runtime, *, overflows_float16: bool = False) -> Choice:
     has_cuda = runtime.device != "cpu" and torch.cuda.is_available()
     if runtime.device == "cuda" and not has_cuda:
         raise LoadError("device 'cuda' was asked for, but torch finds no GPU; use 'cpu' or 'auto'")
     if has_cuda:
-        reason = "the C kernels run on CPUs only"
-    elif runtime.kernels == "torch":
+        return _for_gpu(runtime, overflows_float16)
+    if runtime.kernels == "torch":
         reason = "asked for by the kernels setting"
     elif runtime.precision in ("float16", "bfloat16"):
         reason = f"the C kernels do not compute in {runtime.precision}"
@@ -41,8 +43,28 @@ def choose_kernels(runtime: Runtime) -> Choice:
     precision = "float32" if runtime.precision in ("auto", "int8") else runtime.precision
     if runtime.threads:
         torch.set_num_threads(runtime.threads)
-    kernels = TorchKernels("cuda" if has_cuda else "cpu", getattr(torch, precision))
+    kernels = TorchKernels("cpu", getattr(torch, precision))
     return Choice(kernels, precision, reason)
+
+
+def _for_gpu(runtime: Runtime, overflows_float16: bool) -> Choice:
+    precision = runtime.precision
+    if precision in ("auto", "int8"):
+        precision = "float16"
+        if overflows_float16:  # cards before Ampere only emulate bfloat16
+            precision = "bfloat16" if torch.cuda.get_device_capability()[0] >= 8 else "float32"
+    if runtime.precision == "int8":
+        logger.warning("Running in %s, not int8: the int8 kernels are for CPUs.", precision)
+    if runtime.kernels not in ("auto", "torch", FusedKernels.name):
+        raise LoadError(
+            f"kernels {runtime.kernels!r} do not run on a GPU; use auto, triton or torch"
+        )
+    dtype = getattr(torch, precision)
+    if runtime.kernels == "torch":
+        return Choice(TorchKernels("cuda", dtype), precision, "asked for by the kernels setting")
+    if importlib.util.find_spec("triton") is None:
+        return Choice(TorchKernels("cuda", dtype), precision, "Triton is not installed")
+    return Choice(FusedKernels("cuda", dtype), precision, "CUDA graphs with Triton's attention")
 
 
 def _native(runtime: Runtime) -> Choice:

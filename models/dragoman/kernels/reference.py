@@ -140,7 +140,12 @@ class _Output(NamedTuple):
     norm: Norm | None
 
     def logits(self, x: Tensor) -> Tensor:
-        return self.kernels.linear(x, self.weight, norm=self.norm, bias=self.bias)
+        if not x.is_cuda or x.dtype == torch.float32:
+            return self.kernels.linear(x, self.weight, norm=self.norm, bias=self.bias)
+        # In bfloat16 a logit of 20 would be rounded to an eighth.
+        x = x if self.norm is None else self.kernels.normalize(x, self.norm)
+        logits = torch.mm(x, self.weight.T, out_dtype=torch.float32)
+        return logits if self.bias is None else logits.add_(self.bias)
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
         return self.kernels.select(self.logits(x), selection)

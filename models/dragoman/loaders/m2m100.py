@@ -14,6 +14,8 @@ from dragoman.loaders.files import ConfigFile, read_json
 from dragoman.loaders.pairs import token_for
 from dragoman.loaders.tokenizer import JsonTokenizer, PieceTokenizer, Tokenizer
 from dragoman.loaders.weights import WeightFiles
+from dragoman.nn.config import Config
+from dragoman.nn.transformer import Weights
 
 # Their tokens follow vocab.json's in this order, which no file of the checkpoint need state.
 _M2M_LANGUAGES = {
@@ -25,9 +27,21 @@ _M2M_LANGUAGES = {
 }
 
 
-def load_m2m100(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
+def m2m100_network(folder: Path, settings: ConfigFile) -> tuple[Config, Weights]:
     config = bart_layout.read_config(settings, norm_first=True, default_activation="relu")
-    files = WeightFiles(folder)
+    files, first = WeightFiles(folder), settings.number("pad_token_id", 1, lowest=0) + 1
+    positions = bart_layout.sinusoids(config, first=first, steps=config.width // 2 - 1)
+    return config, bart_layout.folded_weights(
+        config,
+        bart_layout.checked_names(config, settings, files),
+        files.read,
+        scale_embedding=settings.get("scale_embedding", True),
+        computed={"output.bias": torch.zeros(config.vocabulary), "positions": positions},
+    )
+
+
+def load_m2m100(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
+    config, weights = m2m100_network(folder, settings)
     tokenizer, codes = _m2m(folder) if (folder / "vocab.json").is_file() else _nllb(folder)
     tokens: dict[str, int] = {}
     for code, token in codes.items():  # of two that have one tag, the second keeps its own code
@@ -35,21 +49,9 @@ def load_m2m100(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
         tokens[code.replace("_", "-") if tag is None or tag in tokens else tag] = token
     pairs = pairs or list(itertools.permutations(tokens, 2))
     used = {tag: [token_for(tag, tokens, folder)] for tag in set(itertools.chain(*pairs))}
-    first = settings.number("pad_token_id", 1, lowest=0) + 1
     return Checkpoint(
         config=config,
-        weights=bart_layout.folded_weights(
-            config,
-            bart_layout.checked_names(config, settings, files),
-            files.read,
-            scale_embedding=settings.get("scale_embedding", True),
-            computed={
-                "output.bias": torch.zeros(config.vocabulary),
-                "positions": bart_layout.sinusoids(
-                    config, first=first, steps=config.width // 2 - 1
-                ),
-            },
-        ),
+        weights=weights,
         tokenizer=tokenizer,
         target_tokenizer=tokenizer,
         prefixes={(source, target): used[source] for source, target in pairs},

@@ -14,6 +14,7 @@ from dragoman.loaders.pairs import STATE_THEM, token_for
 from dragoman.loaders.tokenizer import PieceTokenizer
 from dragoman.loaders.weights import WeightFiles
 from dragoman.nn.config import Config
+from dragoman.nn.transformer import Weights
 
 # The pad token is not part of Marian's own vocabulary, so it must have no share in the softmax.
 IMPOSSIBLE = -1e4
@@ -27,7 +28,7 @@ def marian_positions(config: Config) -> Tensor:
     return bart_layout.sinusoids(config, first=0, steps=config.width // 2)
 
 
-def load_marian(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
+def marian_network(folder: Path, settings: ConfigFile) -> tuple[Config, Weights]:
     config, files = marian_config(settings), WeightFiles(folder)
     names = bart_layout.checked_names(config, settings, files)
     bias = torch.zeros(config.vocabulary)
@@ -36,23 +37,29 @@ def load_marian(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
         bias += files.read("final_logits_bias")[0]
     pad = settings.number("pad_token_id", lowest=0)
     bias[pad : pad + 1] = IMPOSSIBLE
+    return config, bart_layout.folded_weights(
+        config,
+        names,
+        files.read,
+        scale_embedding=settings.get("scale_embedding", False),
+        computed={"output.bias": bias, "positions": marian_positions(config)},
+    )
 
+
+def load_marian(folder: Path, settings: ConfigFile, pairs: Pairs) -> Checkpoint:
+    config, weights = marian_network(folder, settings)
     about = folder / "tokenizer_config.json"
     source = PieceTokenizer(folder / "source.spm", folder / "vocab.json")
     vocabulary = "target_vocab.json" if read_json(about).get("separate_vocabs") else "vocab.json"
     return Checkpoint(
         config=config,
-        weights=bart_layout.folded_weights(
-            config,
-            names,
-            files.read,
-            scale_embedding=settings.get("scale_embedding", False),
-            computed={"output.bias": bias, "positions": marian_positions(config)},
-        ),
+        weights=weights,
         tokenizer=source,
         target_tokenizer=PieceTokenizer(folder / "target.spm", folder / vocabulary),
         prefixes=_prefixes(about, source, pairs),
-        start_token=settings.number("decoder_start_token_id", pad, lowest=0),
+        start_token=settings.number(
+            "decoder_start_token_id", settings.get("pad_token_id"), lowest=0
+        ),
         end_token=settings.number("eos_token_id", 0, lowest=0),
     )
 

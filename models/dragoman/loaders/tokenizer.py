@@ -76,7 +76,7 @@ class PieceTokenizer:
         }
 
     def encode(self, text: str) -> list[int]:
-        pieces = self._model.encode(text, return_type=str)
+        pieces = self._model.encode_as_pieces(text)
         return [self._ids.get(piece, self.unknown) for piece in pieces]
 
     def offsets(self, text: str) -> list[tuple[int, int]]:

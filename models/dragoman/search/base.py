@@ -58,6 +58,11 @@ class Search(ABC):
             self.record(self.recorder.rows)
 
     @property
+    def named_tokens(self) -> list[int]:
+        """Those that it will use as indices without the model having chosen them."""
+        return [self.end_token, *self._forced, *self.banned]
+
+    @property
     def wanted(self) -> int:
         """Tokens for each live hypothesis. Those past `candidates` are only recorded."""
         return max(self.candidates, NEXT_TOKENS) if self.recorder else self.candidates

@@ -24,12 +24,17 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+def chances(text: str, options: Options) -> list[tuple[str, float]]:
+    """Each language's probability, likeliest first; nothing for a text with no letters."""
+    sample = _running_text(text, options)
+    ranked = _identifier().rank(sample) if any(map(str.isalpha, sample)) else []
+    return [(language, float(chance)) for language, chance in ranked]
+
+
 def detect(text: str, options: Options, sources: Collection[str], target: str) -> str:
     """One of `sources`, or `target`, or the tag of another language if it is clearly that."""
-    sample = _running_text(text, options)
-    if not any(map(str.isalpha, sample)):
+    if not (ranked := chances(text, options)):
         return next(iter(sources), target)
-    ranked: list[tuple[str, float]] = _identifier().rank(sample)
 
     def likeliest(tags: Collection[str]) -> tuple[str, float]:
         matches = ((best_match(language, tags), chance) for language, chance in ranked)

@@ -16,12 +16,14 @@ def add_runtime_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--precision",
         choices=get_args(Precision),
-        help="default: auto, which is int8 where the C kernels run and float32 elsewhere",
+        help="default: auto, which is int8 where the C kernels run, and 16 bits on a GPU",
     )
     group.add_argument(
         "--device", choices=get_args(Device), help="default: auto, which is cuda if there is one"
     )
-    group.add_argument("--kernels", help="auto (the default), torch, avx2, avx-vnni or avx512-vnni")
+    group.add_argument(
+        "--kernels", help="auto (the default), torch, triton, avx2, avx-vnni or avx512-vnni"
+    )
     group.add_argument("--threads", type=int, help="default: one for each core")
     group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
 

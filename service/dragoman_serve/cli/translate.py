@@ -1,4 +1,4 @@
-"""Translate a file or standard input, with no server."""
+"""Translate a file or standard input, here or on a running service."""
 
 import argparse
 import json
@@ -7,22 +7,18 @@ import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Never, TextIO
+from typing import Never, TextIO
 
 from tqdm import tqdm
 
-from dragoman.errors import DragomanError
 from dragoman.fields import options_from_fields
-from dragoman.options import Options
 from dragoman.results import Translation, as_reply
+from dragoman_serve.cli.backends import Translate, local, remote
 from dragoman_serve.cli.drawing import alignment_svg, tree_lines, tree_svg
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
 from dragoman_serve.cli.reading import Text, batches, joined, read_lines
-from dragoman_serve.cli.runtime_flags import add_model_flags, load_translator, settings_of
+from dragoman_serve.cli.runtime_flags import add_model_flags, settings_of
 from dragoman_serve.cli.writing import open_output
-
-if TYPE_CHECKING:
-    from dragoman.translator import Translator
 
 _FORMATS = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
@@ -39,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--encoding", help="of an input with no byte order mark (default: utf-8)")
     parser.add_argument("--json", action="store_true", help="write the HTTP reply, with its scores")
+    parser.add_argument("--url", help="of a service to do the work; DRAGOMAN_API_KEY is its key")
     parser.add_argument("--explain", action="store_true", help="print each sentence's search")
     for name in ("tree", "alignment"):
         parser.add_argument(
@@ -64,14 +61,14 @@ def run(arguments: argparse.Namespace) -> None:
             texts = joined(texts, paragraphs=False)
         elif options.format == "text" and options.split_sentences == "nonewlines":
             texts = joined(texts, paragraphs=True)
-        translator = load_translator(settings)
-        # A wrong pair is refused before any input is read.
-        translator.route([], options, arguments.source, arguments.target)
+        translate = (
+            remote(options, arguments) if arguments.url else local(settings, options, arguments)
+        )
         # On a terminal the translation itself shows the progress.
         hidden = output.isatty() or not sys.stderr.isatty()
         size = os.fstat(file.fileno()).st_size or None
         with tqdm(total=size, unit="B", unit_scale=True, disable=hidden, leave=False) as bar:
-            results = _translate(translator, texts, options, arguments, bar)
+            results = _translate(translate, texts, bar)
             if explaining:
                 results = _explained(results, arguments)
             if arguments.json:
@@ -81,29 +78,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _translate(
-    translator: "Translator",
-    texts: Iterator[Text],
-    options: Options,
-    arguments: argparse.Namespace,
-    bar: "tqdm[Never]",
+    translate: Translate, texts: Iterator[Text], bar: "tqdm[Never]"
 ) -> Iterator[tuple[Text, Translation]]:
-    done = 0
+    done = size = 0
+
+    def progress(share: float) -> None:
+        bar.update(done + int(size * share) - bar.n)
+
     for batch in batches(texts):
-        items = []
-        for text in batch:  # a sample's random stream depends on its place in the whole input
-            try:
-                [item] = translator.route(text.text, options, arguments.source, arguments.target)
-            except DragomanError as error:
-                raise DragomanError(f"line {text.line}: {error.message}") from None
-            items.append(item._replace(place=text.line - 1))
-        size, run = (
-            sum(len(text.text.encode()) + 1 for text in batch),
-            translator.prepare(items, options),
-        )
-        for _ in run.progress():
-            bar.update(done + size * run.job.sentences_done // max(1, run.job.sentences) - bar.n)
-        done += size
-        yield from zip(batch, run.results, strict=True)
+        done, size = done + size, sum(len(text.text.encode()) + 1 for text in batch)
+        results = translate(batch, progress)
+        progress(1)
+        yield from zip(batch, results, strict=True)
 
 
 def _explained(

@@ -35,7 +35,8 @@ def build_application(
     )
     resources, threads = replica_resources(settings, nodes)
     # Replicas never see the keys.
-    for_replicas = settings.model_copy(update={"threads": threads, "api_keys": []})
+    own = {"threads": threads, "gpus_per_replica": resources["num_gpus"], "api_keys": []}
+    for_replicas = settings.model_copy(update=own)
     models = [
         serve.deployment(
             ModelReplica,

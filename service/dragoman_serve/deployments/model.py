@@ -60,9 +60,9 @@ class ModelReplica:
         for pair in self._translator.info.pairs[:8]:  # a multilingual model's others can wait
             self._translator.toolkit.speller(pair.target)
         return_freed_memory()
-        pair, rows = self._translator.info.pairs[0], self._settings.batch_rows
+        pair, rows = self._translator.info.pairs[0], self._translator.engine.scheduler.budget.rows
         self._translator.translate(
-            ["Yes."] * min(rows, 128),
+            ["Yes."] * rows,
             **vars(pair),
             strategy=Greedy(),
             format="raw",

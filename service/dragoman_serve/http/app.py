@@ -10,13 +10,14 @@ from starlette.middleware.cors import CORSMiddleware
 
 from dragoman.errors import ErrorCode, brief
 from dragoman.results import Score, as_reply, plain
+from dragoman_serve.compat import deepl, libretranslate
 from dragoman_serve.errors import ServiceError, error_response
 from dragoman_serve.gateway import Gateway
 from dragoman_serve.http.body import read_json, while_connected
 from dragoman_serve.http.envelope import Envelope
 from dragoman_serve.http.keys import Keys
 from dragoman_serve.http.page import add_page
-from dragoman_serve.http.planning import planned, timed
+from dragoman_serve.http.planning import planned, timed, translated
 from dragoman_serve.http.reference import ERRORS, documented
 from dragoman_serve.http.stream import EventStream
 from dragoman_serve.schemas import (
@@ -57,8 +58,7 @@ def build_app(gateway: Gateway, settings: Settings) -> FastAPI:
     @app.post("/score", response_model=ScoreReply, **documented(ScoreRequest))
     async def score(request: Request) -> Response:
         """How likely the model finds each given translation, token by token."""
-        plan = await planned(request, gateway, await body_of(request, ScoreRequest))
-        outcome = await while_connected(request, gateway.translate(plan))
+        outcome = await translated(request, gateway, await body_of(request, ScoreRequest))
         return timed({"scores": plain(list(map(Score.of, outcome.translations)))}, outcome)
 
     @app.post(
@@ -95,6 +95,8 @@ def build_app(gateway: Gateway, settings: Settings) -> FastAPI:
 
     add_page(app)
     keys = Keys(settings.api_keys, settings.metrics_key())
+    for adapter in (libretranslate, deepl):
+        app.include_router(adapter.routes(gateway, keys))
     app.add_middleware(
         Envelope, metrics=gateway.metrics, keys=keys, routes=set(app.openapi()["paths"])
     )
@@ -104,7 +106,7 @@ def build_app(gateway: Gateway, settings: Settings) -> FastAPI:
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "X-Request-ID"],
-            expose_headers=["Retry-After", "Server-Timing", "X-Request-ID"],
+            expose_headers=["Retry-After", "Server-Timing", "X-Dragoman-Warnings", "X-Request-ID"],
         )
     return app
 
@@ -112,6 +114,6 @@ def build_app(gateway: Gateway, settings: Settings) -> FastAPI:
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
     code = ErrorCode.METHOD_NOT_ALLOWED if error.status_code == 405 else ErrorCode.NOT_FOUND
     message = f"there is no {request.method} {brief(request.scope['path'])}; /docs lists the routes"
-    response = error_response(ServiceError(message, code))
+    response = error_response(ServiceError(message, code), request.scope["path"])
     response.headers.update(error.headers or {})
     return response

@@ -15,7 +15,10 @@ T = TypeVar("T")
 
 async def read_json(request: Request, limit: int) -> object:
     """The Content-Type is not looked at, so that a bare `curl -d` works."""
-    body = await _read(request, limit)
+    return parse_json(await read_body(request, limit))
+
+
+def parse_json(body: bytes | bytearray) -> object:
     try:
         return json.loads(body.decode("utf-8-sig"), parse_constant=_refuse_constant)
     except UnicodeDecodeError as error:
@@ -35,7 +38,7 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
-async def _read(request: Request, limit: int) -> bytearray:
+async def read_body(request: Request, limit: int) -> bytearray:
     body = bytearray()
     size = int(request.headers.get("content-length", 0))  # the server has checked its form
     if size <= limit:

@@ -56,13 +56,14 @@ class Envelope:
             await send(message)
 
         try:
-            state["key"] = self._keys.check(scope["path"], headers.get("authorization", ""))
+            state["key"] = self._keys.check(scope["path"], headers)
             await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = error_response(for_caller(error, state))
+            response = error_response(for_caller(error, state), scope["path"])
             if sent is None:
+                state["status"] = response.status_code
                 await response(scope, receive, send_with_id)
         finally:
             state.setdefault("status", sent or CLIENT_CLOSED)

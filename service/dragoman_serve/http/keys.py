@@ -5,32 +5,46 @@ import hmac
 import re
 from collections.abc import Sequence
 
-from dragoman.errors import ErrorCode
-from dragoman_serve.errors import ServiceError
+from starlette.datastructures import Headers
+
+from dragoman_serve.errors import DEEPL, LIBRETRANSLATE, Unauthorized
 
 _OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|(docs-assets|static)/.*)?")
+# Their keys may be in the body, so their routes call `check_key` themselves.
+_SELF_GUARDED = (f"{LIBRETRANSLATE}/", f"{DEEPL}/")
+
+
+def key_in(headers: Headers, scheme: str) -> str:
+    sent, _, key = headers.get("authorization", "").partition(" ")
+    in_utf8 = key.strip(" \t").encode("latin-1").decode(errors="replace")
+    return in_utf8 if sent.lower() == scheme.lower() else ""
+
+
+def _digest(key: str) -> bytes:
+    """Digests have one length, so comparing them shows nothing of a key's."""
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
 
 
 class Keys:
     """With no key, every route is open. The metrics key opens /metrics and nothing else."""
 
     def __init__(self, keys: Sequence[str], metrics_key: str | None = None) -> None:
-        # Digests have one length, so comparing them shows nothing of a key's.
-        self._digests = [hashlib.sha256(key.encode()).digest() for key in keys]
-        self._for_metrics = [hashlib.sha256(metrics_key.encode()).digest()] if metrics_key else []
+        self.required = bool(keys)
+        self._digests = list(map(_digest, keys))
+        self._for_metrics = [_digest(metrics_key)] if metrics_key else []
 
-    def check(self, path: str, authorization: str) -> int | None:
-        """The number of the key that was sent, or None if none is needed."""
-        if not self._digests or _OPEN_PATHS.fullmatch(path):
+    def check(self, path: str, headers: Headers) -> int | None:
+        if _OPEN_PATHS.fullmatch(path) or path.startswith(_SELF_GUARDED):
             return None
-        scheme, _, key = authorization.partition(" ")
-        digest = hashlib.sha256(key.strip(" \t").encode("latin-1")).digest()
-        known = self._digests + (self._for_metrics if path == "/metrics" else [])
-        matches = [hmac.compare_digest(digest, each) for each in known]
-        if scheme.lower() != "bearer" or not any(matches):
-            problem = "a wrong one" if authorization else "none"
-            raise ServiceError(
-                f"this service needs an API key; got {problem}. Send 'Authorization: Bearer KEY'",
-                ErrorCode.UNAUTHORIZED,
-            )
+        also = self._for_metrics if path == "/metrics" else []
+        return self.check_key(key_in(headers, "Bearer"), "'Authorization: Bearer KEY'", also)
+
+    def check_key(self, key: str, where: str, also: Sequence[bytes] = ()) -> int | None:
+        """The key's number, or None if none is needed."""
+        if not self.required:
+            return None
+        digest = _digest(key)
+        matches = [hmac.compare_digest(digest, each) for each in (*self._digests, *also)]
+        if not any(matches):
+            raise Unauthorized(where, missing=not key)
         return matches.index(True)

@@ -3,20 +3,25 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from dragoman.options import Tags
 from dragoman_serve.backend import Outcome
 from dragoman_serve.gateway import Gateway, Plan
+from dragoman_serve.http.body import while_connected
 from dragoman_serve.schemas import ScoreRequest, TranslateRequest
 
 
 async def planned(
-    request: Request, gateway: Gateway, body: TranslateRequest | ScoreRequest
+    request: Request,
+    gateway: Gateway,
+    body: TranslateRequest | ScoreRequest,
+    tags: Tags | None = None,
 ) -> Plan:
     """Also notes what the request's metrics and log line need."""
     state = request.state
     if isinstance(body, ScoreRequest):
         plan = await gateway.plan_scoring(body, state.request_id, state.key)
     else:
-        plan = await gateway.plan(body, state.request_id, state.key)
+        plan = await gateway.plan(body, state.request_id, state.key, tags or Tags())
         state.strategy = type(plan.options.strategy).__name__.lower()
     pairs = {"-".join(item.route[1:]) for item in plan.items}
     state.pair = "several" if len(pairs) > 1 else "".join(pairs)
@@ -24,9 +29,19 @@ async def planned(
     return plan
 
 
-def timed(reply: object, outcome: Outcome) -> JSONResponse:
+async def translated(
+    request: Request,
+    gateway: Gateway,
+    body: TranslateRequest | ScoreRequest,
+    tags: Tags | None = None,
+) -> Outcome:
+    plan = await planned(request, gateway, body, tags)
+    return await while_connected(request, gateway.translate(plan))
+
+
+def timed(reply: object, outcome: Outcome, headers: dict[str, str] | None = None) -> JSONResponse:
     timing = (
         f"queue;dur={outcome.queue_seconds * 1000:.1f},"
         f" inference;dur={outcome.inference_seconds * 1000:.1f}"
     )
-    return JSONResponse(reply, headers={"Server-Timing": timing})
+    return JSONResponse(reply, headers={"Server-Timing": timing, **(headers or {})})

@@ -61,6 +61,11 @@ class ReplicaMetrics:
                 "Share of the KV cache reserved.",
                 1 - scheduler.slots.free / budget.slots,
             ),
+            (
+                "fallback",
+                "1 if the GPU's fast path was given up.",
+                bool(self._translator.engine.fallback),
+            ),
             ("batch_rows_limit", "The most hypotheses in one step.", budget.rows),
             (
                 "capacity_rows_per_second",

@@ -5,13 +5,15 @@ from dragoman.text.formats.block import Block, Document
 from dragoman.text.formats.html import parse_html
 from dragoman.text.formats.markdown import parse_markdown
 from dragoman.text.formats.plain import parse_plain
+from dragoman.text.formats.xml import parse_xml
 
 __all__ = ["Block", "Document", "parse"]
 
 
 def parse(source: str, options: Options) -> Document:
     if options.format == "html":
-        return parse_html(source, options.max_html_depth)
+        read = parse_xml if options.tags.xml else parse_html
+        return read(source, options.tags.ignored, options.max_html_depth)
     if options.format == "markdown":
         return parse_markdown(source, options.max_html_depth)
     return parse_plain(source, options.split_sentences)

@@ -2,7 +2,8 @@
 
 import html
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from dragoman.errors import TooLarge
 from dragoman.text.formats.block import OBJECT, ORNAMENT, Block, Document, Mark, Syntax
@@ -43,7 +44,24 @@ _ENDED_BY = {
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|[a-zA-Z][a-zA-Z0-9]{1,31};?)")
 
 
-class _Html:
+@dataclass(frozen=True, kw_only=True)
+class Elements:
+    """What elements do, by name."""
+
+    xml: bool = False
+    parting: frozenset[str]
+    left_alone: frozenset[str]
+    void: frozenset[str] = frozenset()
+    ornaments: frozenset[str] = frozenset()
+    ended_by: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+
+_HTML = Elements(
+    parting=_PARTING, left_alone=_LEFT_ALONE, void=_VOID, ornaments=_ORNAMENTS, ended_by=_ENDED_BY
+)
+
+
+class HtmlSyntax:
     def escape(self, text: str, opens_line: bool) -> str:
         return html.escape(text, quote=False)
 
@@ -63,9 +81,16 @@ class _Element:
 class Walker:
     """Builds blocks from tags and text in source order. Markdown's inline HTML comes here too."""
 
-    def __init__(self, source: str, syntax: Syntax, document: Document, max_depth: int) -> None:
+    def __init__(
+        self,
+        source: str,
+        syntax: Syntax,
+        document: Document,
+        max_depth: int,
+        elements: Elements = _HTML,
+    ) -> None:
         self._source, self._syntax, self._document = source, syntax, document
-        self._max_depth = max_depth
+        self._max_depth, self._elements = max_depth, elements
         self._open: list[_Element] = []
         self._whole: _Element | None = None
         self._block = Block(source, syntax)
@@ -95,11 +120,15 @@ class Walker:
                 "text",
             )
         was_translating = self._translating
-        if name in _PARTING or (name == "a" and self._links > 0):  # a menu is not a sentence
+        if name in self._elements.parting or (
+            name == "a" and self._links > 0
+        ):  # a menu is not a sentence
             self.part()
-        wanted = name not in _LEFT_ALONE and (was_translating if translate is None else translate)
+        wanted = name not in self._elements.left_alone and (
+            was_translating if translate is None else translate
+        )
         element = _Element(name, start, wanted)
-        if name not in _PARTING and was_translating:
+        if name not in self._elements.parting and was_translating:
             if wanted:
                 element.mark = self._block.add_mark(start, end)
                 self._links += name == "a" and self._links >= 0
@@ -115,7 +144,7 @@ class Walker:
         if depth is not None:
             self.close_from(depth + 1, start)
             self.close_from(depth, end)
-        if name in _PARTING:
+        if name in self._elements.parting:
             self.part()
         elif element is not None and element.mark is not None:
             return self._block.add_mark(start, end, element.mark)
@@ -130,8 +159,14 @@ class Walker:
             element = self._open.pop()
             if element is self._whole:
                 self._whole, element.whole = None, True
-                self.text(element.start, end, ORNAMENT if element.name in _ORNAMENTS else OBJECT)
-            elif element.name in _PARTING or (element.mark is None and element.translate):
+                self.text(
+                    element.start,
+                    end,
+                    ORNAMENT if element.name in self._elements.ornaments else OBJECT,
+                )
+            elif element.name in self._elements.parting or (
+                element.mark is None and element.translate
+            ):
                 self.part()
 
     def part(self) -> None:
@@ -146,11 +181,11 @@ class Walker:
             self.close(name, start, end)
             return
         self._end_implied(name, start)
-        if kind == "open" and name not in _VOID:
+        if kind == "open" and name not in self._elements.void:
             self.open(name, start, end, translate)
-        elif name in _PARTING:
+        elif name in self._elements.parting:
             self.part()
-        elif name in _ORNAMENTS:
+        elif name in self._elements.ornaments:
             self.text(start, end, ORNAMENT)
         else:
             self.point(start, end)
@@ -159,14 +194,14 @@ class Walker:
         for depth in range(len(self._open) - 1, -1, -1):
             if (other := self._open[depth].name) in _LISTS:
                 return
-            if name in _ENDED_BY.get(other, ()):
+            if name in self._elements.ended_by.get(other, ()):
                 self.close_from(depth, start)
 
     def html(self, start: int, end: int) -> None:
         """Reads a stretch of the source as HTML, with HTML's own escapes."""
-        syntax, self._syntax = self._syntax, _Html()
+        syntax, self._syntax = self._syntax, HtmlSyntax()
         self.part()
-        for token in tokenize(self._source, start, end):
+        for token in tokenize(self._source, start, end, xml=self._elements.xml):
             if token.kind == "unfinished":
                 self._document.unread.append((token.start, "a tag or comment is never closed"))
             elif token.kind != "text":
@@ -195,7 +230,7 @@ class Walker:
         self.text(start, end)
 
 
-def parse_html(source: str, max_depth: int) -> Document:
-    document = Document()
-    Walker(source, _Html(), document, max_depth).html(0, len(source))
+def parse_html(source: str, ignored: frozenset[str], max_depth: int) -> Document:
+    document, elements = Document(), replace(_HTML, left_alone=_LEFT_ALONE | ignored)
+    Walker(source, HtmlSyntax(), document, max_depth, elements).html(0, len(source))
     return document

@@ -61,11 +61,15 @@ def _translate(attributes: list[tuple[str, str | None]]) -> bool | None:
     return {"no": False, "yes": True, "": True}.get(values.get("translate", "inherit"))
 
 
-def tokenize(source: str, start: int, end: int) -> list[Token]:
+def tokenize(source: str, start: int, end: int, *, xml: bool = False) -> list[Token]:
     """Tokens that cover source[start:end] without a gap."""
     # Entities are the caller's to decode. The parser would skip `</>` without a word.
     text = source[start:end].replace("&", "_").replace("</>", "<!>")
+    if xml:  # a CDATA section becomes one bogus comment
+        text = re.sub(r"(?s)<!\[CDATA\[.*?(?=\]\]>|$)", lambda m: m[0].replace(">", "_"), text)
     tokenizer = _Tokenizer(text, start)
+    if xml:
+        tokenizer.CDATA_CONTENT_ELEMENTS = ()  # type: ignore[assignment, misc]
     tokenizer.feed(text)  # never closed: that takes quadratic time on unfinished tags
     rest = tokenizer.rawdata
     last = Token(

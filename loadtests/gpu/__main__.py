@@ -1,0 +1,116 @@
+"""Our engine beside transformers.generate, from tokens to tokens, in one precision on one card."""
+
+import argparse
+import math
+import re
+import statistics
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from dragoman.options import Beam, Options
+from loadtests.corpus import read_lines
+from loadtests.gpu.rigs import CAPTIONS, SHAPES, Rig, captions_tokenizer, save_random
+
+_TOKENS = 32  # in every source and every output, since random weights never end by themselves
+_FIXED = Options(strategy=Beam(4), min_tokens=_TOKENS, max_tokens=_TOKENS)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """Both engines end by reading their result, so the device has finished."""
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def best_of_generate(model: Any, sources: Sequence[list[int]]) -> tuple[float, int]:
+    """Sentences a second and the batch size, doubled until it gets slower or runs out of memory."""
+
+    def generate(size: int) -> object:
+        ids = torch.tensor(sources[:size], device=model.device)
+        lengths = {"min_new_tokens": _TOKENS, "max_new_tokens": _TOKENS}
+        return model.generate(ids, attention_mask=ids >= 0, num_beams=4, **lengths).tolist()
+
+    best, size = (0.0, 0), min(32, len(sources))
+    while size <= len(sources):
+        try:
+            rate = size / min(seconds(partial(generate, size)) for _ in range(2))
+        except torch.OutOfMemoryError:
+            break
+        if rate < best[0]:
+            break
+        best, size = (rate, size), 2 * size
+    return best
+
+
+def speed_row(shape: str, arguments: argparse.Namespace) -> str:
+    how = {"device": arguments.device, "precision": arguments.precision}
+    stream = torch.Generator().manual_seed(0)
+    sources = torch.randint(5, 30_000, (arguments.sentences, _TOKENS), generator=stream).tolist()
+    with tempfile.TemporaryDirectory() as folder:
+        peer = save_random(shape, Path(folder))
+        rig = Rig.load(Path(folder), **how, batch_rows=arguments.batch_rows)
+    if rig.engine.fallback:
+        raise SystemExit(rig.engine.fallback)
+    rig.translate(sources[:256], _FIXED)
+    ours = len(sources) / seconds(partial(rig.translate, sources, _FIXED))
+    rig.submit(sources[:1], _FIXED)
+    step = statistics.median(seconds(rig.engine.step) for _ in range(_TOKENS))
+    del rig
+    peer.to(arguments.device, getattr(torch, arguments.precision))
+    theirs, batch = best_of_generate(peer, sources)
+    cells = (shape, f"{ours:.1f}", f"{theirs:.1f} at batch {batch}", f"{ours / theirs:.1f}")
+    return " | ".join((*cells, f"{step * 1000:.2f}"))
+
+
+def bleu(texts: Sequence[str], references: Sequence[str]) -> float:
+    """Corpus BLEU on words and signs. It is near sacreBLEU's, which the machine may lack."""
+    found, wanted = ([re.findall(r"\w+|\S", line) for line in side] for side in (texts, references))
+    logs = []
+    for n in range(1, 5):
+        grams = [
+            [Counter(zip(*(words[i:] for i in range(n)), strict=False)) for words in side]
+            for side in (found, wanted)
+        ]
+        hits = sum((ours & theirs).total() for ours, theirs in zip(*grams, strict=True))
+        logs.append(math.log(max(hits, 1e-9) / max(1, sum(ours.total() for ours in grams[0]))))
+    brevity = min(0, 1 - sum(map(len, wanted)) / max(1, sum(map(len, found))))
+    return 100 * math.exp(sum(logs) / 4 + brevity)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m loadtests.gpu", description=__doc__)
+    parser.add_argument("--multi30k", nargs=2, type=Path, metavar=("GERMAN", "ENGLISH"))
+    parser.add_argument("--shapes", nargs="*", choices=SHAPES, default=SHAPES)
+    parser.add_argument(
+        "--precision", choices=("float16", "bfloat16", "float32"), default="float16"
+    )
+    parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--sentences", type=int, default=4096)
+    parser.add_argument("--batch-rows", type=int)
+    arguments = parser.parse_args()
+    if arguments.device == "cuda" and not torch.cuda.is_available():
+        raise SystemExit("torch finds no GPU")
+    card = torch.cuda.get_device_name() if arguments.device == "cuda" else "CPU"
+    print("| Card | Shape | Sentences/s | transformers | Ratio | One sentence's step, ms |")
+    print("|---|---|---|---|---|---|")
+    for shape in arguments.shapes:
+        print(f"| {card}, {arguments.precision} | {speed_row(shape, arguments)} |", flush=True)
+    if arguments.multi30k:
+        tokenizer, lines = captions_tokenizer(), read_lines(arguments.multi30k[0])
+        references = read_lines(arguments.multi30k[1], len(lines))
+        for precision, kernels in (("float32", "torch"), (arguments.precision, "auto")):
+            rig = Rig.load(CAPTIONS, device=arguments.device, precision=precision, kernels=kernels)
+            found = rig.translate(list(map(tokenizer.encode, lines)), Options(strategy=Beam(5)))
+            score = bleu([tokenizer.decode(each.tokens()) for each in found], references)
+            print(f"{card}, {precision}, {rig.engine.model.kernels.name}: BLEU {score:.2f}")
+
+
+if __name__ == "__main__":
+    main()

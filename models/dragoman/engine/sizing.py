@@ -1,0 +1,31 @@
+"""How large a batch and a cache the engine gets on its device."""
+
+import torch
+
+from dragoman.engine.scheduler import Budget
+from dragoman.nn.transformer import Transformer
+from dragoman.options import MAX_WIDTH
+from dragoman.runtime import Runtime
+
+_CPU_ROWS, _CPU_CACHE_MEGABYTES = 128, 200
+_GPU_ROWS, _GPU_ENCODER_TOKENS = 1024, 8192
+_GPU_CACHE_SHARE = 0.5  # of what the weights leave; logits and graphs need the rest
+_SLOTS_A_ROW = 256  # about twice what a news sentence reserves, so more would go unused
+
+
+def budget_for(model: Transformer, runtime: Runtime) -> Budget:
+    longest, on_gpu = model.config.max_length, model.kernels.device.type == "cuda"
+    rows = runtime.batch_rows or (_GPU_ROWS if on_gpu else _CPU_ROWS)
+    if on_gpu and runtime.cache_megabytes is None:
+        free, total = torch.cuda.mem_get_info()
+        room = min(free, runtime.gpu_share * total - torch.cuda.memory_reserved())
+        slots = min(int(room * _GPU_CACHE_SHARE) // model.slot_bytes, rows * _SLOTS_A_ROW)
+    else:
+        slots = ((runtime.cache_megabytes or _CPU_CACHE_MEGABYTES) << 20) // model.slot_bytes
+    return Budget(
+        rows=rows,
+        slots=max(slots, longest * (1 + MAX_WIDTH)),
+        encoder_tokens=max(longest, _GPU_ENCODER_TOKENS * on_gpu),
+        # The encoder is not captured, and launching it costs the same for one sentence as for many.
+        group_rows=rows // 8 * on_gpu,
+    )

@@ -1,0 +1,30 @@
+"""XML, whose elements mean nothing to us: they part sentences unless they stand among words."""
+
+import re
+
+from dragoman.text.formats.block import Document
+from dragoman.text.formats.html import Elements, HtmlSyntax, Walker
+from dragoman.text.formats.tags import tokenize
+
+
+def parse_xml(source: str, ignored: frozenset[str], max_depth: int) -> Document:
+    names, inline = set[str](), set[str]()
+    # For each open element: its children's names, with "" for words of its own.
+    contents: list[set[str]] = [set()]
+    for kind, start, end, name, _ in tokenize(source, 0, len(source), xml=True):
+        if kind == "close" and len(contents) > 1:
+            children = contents.pop()
+            inline |= children if "" in children else set()
+        elif kind in ("open", "empty"):
+            names.add(name)
+            contents[-1].add(name)
+            contents += [set()] * (kind == "open")
+        elif kind == "text" and source[start:end].strip():
+            contents[-1].add("")
+    inline.update(*(children for children in contents if "" in children))
+    document = Document()
+    elements = Elements(xml=True, parting=frozenset(names - inline), left_alone=ignored)
+    Walker(source, HtmlSyntax(), document, max_depth, elements).html(0, len(source))
+    if section := re.search(r"<!\[CDATA\[", source):
+        document.unread.append((section.start(), "CDATA sections are left alone"))
+    return document

@@ -1,0 +1,239 @@
+"""A typed client for the service. Importing it loads neither torch nor Ray.
+
+with Client("http://127.0.0.1:8000") as client:
+    [result] = client.translate("Good morning.", target="de")
+"""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import random
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from typing import Any, Self, TypedDict, TypeVar, Unpack
+
+import httpx
+from pydantic import TypeAdapter
+
+from dragoman.errors import DragomanError, ErrorCode
+from dragoman.fields import strategy_fields
+from dragoman.options import Detail, Format, PenaltyStyle, Splitting, Strategy
+from dragoman.results import ModelInfo, Score, Translation
+
+__all__ = ["AsyncClient", "Client", "RequestFailed", "ScoreOptions", "TranslateOptions"]
+
+T = TypeVar("T")
+_TRANSLATIONS, _SCORES = TypeAdapter(list[Translation]), TypeAdapter(list[Score])
+_MODELS = TypeAdapter(list[ModelInfo])
+_CONNECT_SECONDS = 5
+_LONGEST_PAUSE = 60  # a longer Retry-After is the caller's to wait out
+
+
+class ScoreOptions(TypedDict, total=False):
+    source: str | None
+    target: str | None
+    model: str | None
+    length_penalty: float
+    length_penalty_style: PenaltyStyle
+
+
+class TranslateOptions(ScoreOptions, total=False):
+    """The keyword arguments of `Translator.translate`."""
+
+    strategy: Strategy | None
+    n_best: int
+    max_tokens: int | None
+    min_tokens: int
+    no_repeat_ngram_size: int
+    format: Format
+    split_sentences: Splitting
+    glossary: Mapping[str, str] | None
+    include: Sequence[Detail]
+    target_prefix: str
+
+
+class RequestFailed(DragomanError):
+    """`status` is None if no reply came. `code` and `field` are the service's, if it gave them."""
+
+    def __init__(self, message: str, field: str | None = None, status: int | None = None) -> None:
+        super().__init__(message, field)
+        self.status = status
+        self.retry_after: float | None = None
+
+
+class _Settings:
+    def __init__(
+        self,
+        url: str,
+        *,
+        api_key: str | None = None,
+        timeout: float = 310,
+        retries: int = 4,
+        **httpx_options: Any,
+    ) -> None:
+        """`timeout`, in seconds, is for each attempt. It is just over the service's deadline."""
+        self._url, self._retries = url, retries
+        self._options = {
+            "base_url": url,
+            "headers": {"Authorization": f"Bearer {api_key}".encode()} if api_key else {},
+            "timeout": httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
+            **httpx_options,
+        }
+        try:
+            if httpx.URL(url).scheme not in ("http", "https"):
+                raise httpx.InvalidURL("it must start with http:// or https://")
+        except httpx.InvalidURL as error:
+            raise RequestFailed(f"{url!r} is not a service's URL: {error}") from None
+        self._open()
+
+    def _open(self) -> None:
+        raise NotImplementedError
+
+    def _pause(self, outcome: httpx.Response | httpx.HTTPError, attempt: int) -> float:
+        """Seconds until the next attempt. Raises if there should be none."""
+        if isinstance(outcome, httpx.HTTPError):
+            cause = str(outcome) or type(outcome).__name__
+            failure = RequestFailed(f"no reply from {self._url}: {cause}")
+            # Work that timed out would only time out again, and add to the load.
+            passing = isinstance(
+                outcome, httpx.NetworkError | httpx.RemoteProtocolError | httpx.ConnectTimeout
+            )
+        else:
+            failure, passing = _failure(outcome), outcome.status_code in (429, 502, 503)
+        pause = 0.25 * 2.0**attempt if failure.retry_after is None else failure.retry_after
+        if not passing or attempt >= self._retries or pause > _LONGEST_PAUSE:
+            raise failure
+        return pause * random.uniform(1, 1.25)
+
+
+class Client(_Settings):
+    """Retries overload, a loading model and lost connections, after the service's Retry-After."""
+
+    def _open(self) -> None:
+        self._http = httpx.Client(**self._options)
+
+    def translate(
+        self, text: str | Sequence[str], **options: Unpack[TranslateOptions]
+    ) -> list[Translation]:
+        return _translations(self.request("/translate", _translate_body(text, options)))
+
+    def score(
+        self,
+        text: str | Sequence[str],
+        translation: str | Sequence[str],
+        **options: Unpack[ScoreOptions],
+    ) -> list[Score]:
+        body = {"text": text, "translation": translation, **options}
+        return _typed(self.request("/score", body), "scores", _SCORES)
+
+    def models(self) -> list[ModelInfo]:
+        return _typed(self.request("/models"), "models", _MODELS)
+
+    def request(self, route: str, body: Mapping[str, Any] | None = None) -> httpx.Response:
+        """A POST of `body`, or without one a GET, that has succeeded."""
+        for attempt in itertools.count():
+            try:
+                reply = self._http.request(**_sending(route, body))
+            except httpx.HTTPError as error:
+                time.sleep(self._pause(error, attempt))
+                continue
+            if reply.is_success:
+                break
+            time.sleep(self._pause(reply, attempt))
+        return reply
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Settings):
+    """`Client`, for an event loop."""
+
+    def _open(self) -> None:
+        self._http = httpx.AsyncClient(**self._options)
+
+    async def translate(
+        self, text: str | Sequence[str], **options: Unpack[TranslateOptions]
+    ) -> list[Translation]:
+        return _translations(await self.request("/translate", _translate_body(text, options)))
+
+    async def score(
+        self,
+        text: str | Sequence[str],
+        translation: str | Sequence[str],
+        **options: Unpack[ScoreOptions],
+    ) -> list[Score]:
+        body = {"text": text, "translation": translation, **options}
+        return _typed(await self.request("/score", body), "scores", _SCORES)
+
+    async def models(self) -> list[ModelInfo]:
+        return _typed(await self.request("/models"), "models", _MODELS)
+
+    async def request(self, route: str, body: Mapping[str, Any] | None = None) -> httpx.Response:
+        for attempt in itertools.count():
+            try:
+                reply = await self._http.request(**_sending(route, body))
+            except httpx.HTTPError as error:
+                await asyncio.sleep(self._pause(error, attempt))
+                continue
+            if reply.is_success:
+                break
+            await asyncio.sleep(self._pause(reply, attempt))
+        return reply
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _sending(route: str, body: Mapping[str, Any] | None) -> dict[str, Any]:
+    if body is None:
+        return {"method": "GET", "url": route}
+    # In ASCII, so that a lone surrogate reaches the service and gets its error.
+    content, headers = json.dumps(dict(body)), {"Content-Type": "application/json"}
+    return {"method": "POST", "url": route, "content": content, "headers": headers}
+
+
+def _translate_body(text: str | Sequence[str], options: TranslateOptions) -> dict[str, Any]:
+    strategy = options.get("strategy")
+    return {"text": text, **options, **(strategy_fields(strategy) if strategy else {})}
+
+
+def _translations(reply: httpx.Response) -> list[Translation]:
+    found, seed = _typed(reply, "translations", _TRANSLATIONS), reply.json().get("seed")
+    return [replace(each, seed=seed) for each in found]
+
+
+def _typed(reply: httpx.Response, key: str, adapter: TypeAdapter[T]) -> T:
+    try:
+        return adapter.validate_python(reply.json()[key])
+    except (ValueError, LookupError, TypeError) as error:
+        message = f"{reply.url} did not answer as Dragoman does; check the URL"
+        raise RequestFailed(message, status=reply.status_code) from error
+
+
+def _failure(reply: httpx.Response) -> RequestFailed:
+    failure = RequestFailed(f"{reply.url} answered {reply.status_code}", status=reply.status_code)
+    with contextlib.suppress(ValueError, LookupError, TypeError):  # as from a proxy
+        error = reply.json()["error"]
+        failure = RequestFailed(error["message"], error["field"], reply.status_code)
+        failure.code = ErrorCode(error["code"])
+    after = reply.headers.get("retry-after", "")
+    with contextlib.suppress(ValueError):
+        date = None if after.isdecimal() else parsedate_to_datetime(after)
+        failure.retry_after = max(0, date.timestamp() - time.time()) if date else int(after)
+    return failure

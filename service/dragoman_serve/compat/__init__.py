@@ -1,0 +1,1 @@
+"""Other services' wire formats, as thin adapters over the native request."""

@@ -1,0 +1,126 @@
+"""The LibreTranslate format."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any
+
+import langcodes
+from fastapi import APIRouter, Request, Response
+
+from dragoman.checks import check_choice
+from dragoman.errors import InvalidField, brief
+from dragoman.languages import best_match
+from dragoman.options import Beam, Options
+from dragoman.results import Translation
+from dragoman.routing import is_auto
+from dragoman.text.detection import chances
+from dragoman_serve.compat.fields import read_fields, string, strings, warning_headers
+from dragoman_serve.errors import LIBRETRANSLATE
+from dragoman_serve.gateway import Gateway
+from dragoman_serve.http.keys import Keys
+from dragoman_serve.http.planning import timed, translated
+from dragoman_serve.schemas import TranslateRequest, parse_body
+
+_OWN_CODES = {"pb": "pt-BR", "zt": "zh-Hant"}
+_GUESSES = 3  # at most, in a reply to /detect
+
+
+def routes(gateway: Gateway, keys: Keys) -> APIRouter:
+    router = APIRouter(prefix=LIBRETRANSLATE, tags=["LibreTranslate"])
+
+    async def authorised_fields(request: Request) -> dict[str, Any]:
+        fields = await read_fields(request, gateway.limits.max_body_bytes, ())
+        request.state.key = keys.check_key(str(fields.get("api_key", "")), "the field api_key")
+        return fields
+
+    async def targets_by_language() -> dict[str, set[str]]:
+        targets = defaultdict[str, set[str]](set)
+        for model in await gateway.models():
+            for pair in model.pairs:
+                targets[pair.source].add(pair.target)
+                targets.setdefault(pair.target, set())
+        return targets
+
+    @router.post("/translate")
+    async def libretranslate_translate(request: Request) -> Response:
+        """Takes `q`, `source`, `target`, `format`, `alternatives` and `api_key`."""
+        fields = await authorised_fields(request)
+        texts, format = strings(fields, "q"), string(fields, "format", "text")
+        check_choice("format", format, ("text", "html"))
+        source, target = (string(fields, side) for side in ("source", "target"))
+        wanted = _alternatives(fields.get("alternatives") or 0)
+        n_best = min(1 + wanted * (format == "text"), gateway.limits.max_n_best)
+        native = {
+            "text": texts,
+            "source": _OWN_CODES.get(source.lower(), source),
+            "target": _OWN_CODES.get(target.lower(), target),
+            "format": format,
+            "n_best": n_best,
+            "beam_size": max(Beam.size, n_best),
+        }
+        outcome = await translated(request, gateway, parse_body(native, TranslateRequest))
+        found = outcome.translations
+        columns: dict[str, list[Any]] = {"translatedText": [each.text for each in found]}
+        if is_auto(source):
+            options = Options(format="html" if format == "html" else "text")
+            detected = (_detected(*pair, options) for pair in zip(texts, found, strict=True))
+            columns["detectedLanguage"] = await asyncio.to_thread(list, detected)
+        if wanted:
+            columns["alternatives"] = list(map(_other_texts, found))
+        is_list = isinstance(fields["q"], list)
+        reply = {name: column if is_list else column[0] for name, column in columns.items()}
+        return timed(reply, outcome, warning_headers(found))
+
+    @router.get("/languages")
+    async def libretranslate_languages() -> list[dict[str, Any]]:
+        """Needs no key."""
+        languages = await targets_by_language()
+        return [_named(tag) | {"targets": sorted(languages[tag])} for tag in languages]
+
+    @router.post("/detect")
+    async def libretranslate_detect(request: Request) -> list[dict[str, Any]]:
+        """The likeliest languages of `q`, served or not."""
+        texts = strings(await authorised_fields(request), "q")
+        gateway.check_size(texts, sum(map(len, texts)))
+        ranked = await asyncio.to_thread(chances, " ".join(texts), Options()) or [("en", 0.0)]
+        likely = ranked[:1] + [each for each in ranked[1:_GUESSES] if each[1] >= 0.01]
+        return [{"confidence": round(100 * chance, 1), "language": tag} for tag, chance in likely]
+
+    @router.get("/frontend/settings")
+    async def libretranslate_settings() -> dict[str, Any]:
+        """Needs no key, since it says whether one is needed."""
+        pair = (await gateway.models())[0].pairs[0]
+        return {
+            "charLimit": gateway.limits.max_characters,
+            "frontendTimeout": 500,
+            "apiKeys": keys.required,
+            "keyRequired": keys.required,
+            "suggestions": False,
+            "filesTranslation": False,
+            "supportedFilesFormat": [],
+            "language": {"source": _named(pair.source), "target": _named(pair.target)},
+        }
+
+    return router
+
+
+def _named(tag: str) -> dict[str, Any]:
+    return {"code": tag, "name": langcodes.get(tag).display_name()}
+
+
+def _alternatives(value: Any) -> int:
+    try:
+        return max(0, int(value))
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidField(f"alternatives must be a whole number; got {brief(value)}") from None
+
+
+def _other_texts(translation: Translation) -> list[str]:
+    texts = dict.fromkeys(each.text for each in translation.alternatives)
+    return [text for text in texts if text not in ("", translation.text)]
+
+
+def _detected(text: str, translation: Translation, options: Options) -> dict[str, Any]:
+    taken = [translation.source]
+    chance = next((p for language, p in chances(text, options) if best_match(language, taken)), 0.0)
+    return {"confidence": round(100 * chance, 1), "language": translation.source}
