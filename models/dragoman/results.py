@@ -1,7 +1,7 @@
 """What a translation gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -130,7 +130,7 @@ def _as_json(translation: Translation) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     """Results as dictionaries and lists. `dataclasses.asdict` is many times slower."""
     if type(value) is list:
-        return list(map(plain, value)) if value and is_dataclass(value[0]) else value
+        return list(map(plain, value)) if value and type(value[0]) is not float else value
     if hasattr(value, "__dataclass_fields__"):
         return {name: plain(each) for name, each in vars(value).items()}
     return value

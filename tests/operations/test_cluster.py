@@ -1,4 +1,4 @@
-"""Two nodes on loopback, started as an operator would. The second has a logical GPU."""
+"""Two nodes on loopback. The second has a logical GPU."""
 
 import contextlib
 import os
@@ -23,25 +23,6 @@ pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
 
 
-@contextlib.contextmanager
-def node(folder, name, variables, *flags):
-    log, cache = folder / f"{name}.log", {"HF_HUB_CACHE": str(folder / f"{name}-models")}
-    command = [BIN / "ray", "start", "--block", "--num-cpus=1", f"--object-store-memory={80 << 20}"]
-    command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
-    with (
-        log.open("w") as output,
-        subprocess.Popen(
-            [*command, *flags], env=os.environ | variables | cache, stdout=output, stderr=output
-        ) as process,
-    ):
-        try:
-            wait_until(lambda: process.poll() or "Ray runtime started" in log.read_text(), 120)
-            assert process.poll() is None, log.read_text()
-            yield
-        finally:
-            kill_all(descendants([root := psutil.Process(process.pid)]) | {root})
-
-
 @pytest.fixture(scope="module")
 def cluster():
     with (
@@ -50,19 +31,21 @@ def cluster():
     ):
         folder, port, dashboard = Path(name), free_port(), free_port()
         variables = private_settings(folder) | {
-            "RAY_USAGE_STATS_REPORT_URL": hub,  # `ray start` reports even that reports are off
+            "RAY_USAGE_STATS_REPORT_URL": hub,  # such a cluster reports even that reports are off
             "HF_ENDPOINT": hub,
-            "PYTHONUNBUFFERED": "1",
+            "RAY_TMPDIR": name,
             "DRAGOMAN_RAY_ADDRESS": f"127.0.0.1:{port}",
             "RAY_DASHBOARD_ADDRESS": f"http://127.0.0.1:{dashboard}",
         }
-        head = [f"--port={port}", f"--dashboard-port={dashboard}", f"--temp-dir={folder}/ray"]
-        head += [f"--ray-client-server-port={free_port()}"]
-        with (
-            node(folder, "head", variables, "--head", *head),
-            node(folder, "second", variables, f"--address=127.0.0.1:{port}", "--num-gpus=1"),
-        ):
-            yield folder, variables | {"HF_HUB_CACHE": str(folder / "launcher-models")}
+        script = [sys.executable, ROOT / "tests/support/two_nodes.py", name, f"{port}", f"{dashboard}"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(script, env=os.environ | variables, **pipes) as process:
+            root = psutil.Process(process.pid)
+            try:
+                assert process.stdout.readline() == b"ready\n"
+                yield folder, variables | {"HF_HUB_CACHE": str(folder / "launcher-models")}
+            finally:
+                kill_all(descendants([root]) | {root})
 
 
 def test_both_nodes_get_the_model_and_translate(cluster):

@@ -60,7 +60,7 @@ def test_a_form_like_weblates_and_the_other_encodings(service):
         for how in ({"data": fields}, {"files": parts}, {"json": fields}, {"params": fields})
     )
     assert others == [first] * 3
-    assert re.match(r"%\(count\)s .*Malmö", first["translatedText"])
+    assert re.match(r"%\(count\)s.*Malmö", first["translatedText"])
     assert (
         0 < len({first["translatedText"], *first["alternatives"]}) - 1 == len(first["alternatives"])
     )

@@ -7,6 +7,7 @@ const SAMPLES = {
   en: "The old ferry leaves the harbour at dawn, whatever the weather.",
   de: "Zwei Kinder bauen am Strand eine Burg aus Sand.",
 };
+const HYPOTHESES = 4;
 const names = new Intl.DisplayNames(["en"], { type: "language" });
 let pairs = [];
 export let limits = {};
@@ -45,11 +46,12 @@ export function currentRequest() {
   for (const field of form.querySelectorAll("label:not([hidden]) [name]")) {
     request[field.name] = field.matches("input") ? Number(field.value) : field.value;
   }
-  return request;
+  const width = request.beam_size ?? (strategy === "sampling" ? HYPOTHESES : 1);
+  return { ...request, n_best: Math.min(width, HYPOTHESES, limits.max_n_best) };
 }
 
 // The same request with another strategy, whose own fields are given.
 export function withStrategy(request, fields) {
-  const { strategy, beam_size, temperature, top_k, top_p, seed, ...rest } = request;
+  const { strategy, beam_size, temperature, top_k, top_p, seed, n_best, ...rest } = request;
   return { ...rest, ...fields };
 }

@@ -31,7 +31,7 @@ export const shade = (share) => ({ "--share": `${Math.round(100 * share)}%` });
 export function shown(token) {
   if (token === "</s>") return "end";
   if (token.startsWith(" ")) return token.slice(1) || "␣";
-  return token.startsWith("<") ? token : `·${token}`;
+  return /^[\p{L}\p{N}]/u.test(token) ? `·${token}` : token;
 }
 
 export function table(headings, rows) {

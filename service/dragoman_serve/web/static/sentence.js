@@ -9,7 +9,7 @@ const nothing = () => el("div", { class: "card quiet" }, "There is no sentence t
 
 export async function showSearch(request, signal) {
   if (!request) return fill($("rivals"), nothing()), fill($("tree"));
-  const own = { beam: `This search, width ${request.beam_size}`, greedy: "This search, greedy", sampling: "This sample" };
+  const own = { beam: `This search, width ${request.beam_size}`, greedy: "This search, greedy", sampling: `This search, best of ${request.n_best} samples` };
   const searches = [
     ["Greedy", withStrategy(request, { strategy: "greedy" })],
     [own[request.strategy], { ...request, include: ["trace"] }],
@@ -31,12 +31,12 @@ export async function showAlignment(request, signal) {
   const rows = alignment.weights.map((weights, row) => {
     const target = shown(tokens[row].token);
     const cells = weights.map((weight, column) =>
-      el("td", { style: shade(weight), title: `${target} looks at ${sources[column]}: ${percent(weight)}` }));
+      el("td", { style: shade(Math.sqrt(weight)), title: `${target} looks at ${sources[column]}: ${percent(weight)}` }));
     return el("tr", {}, el("th", { scope: "row" }, target), cells);
   });
   const map = el("table", { class: "heat" }, el("thead", {}, head), el("tbody", {}, rows));
   fill($("alignment"), el("div", { class: "card" },
     el("h2", {}, "Where the model looked"),
-    quiet("Each row is a token that it wrote, and sums to 1 over the tokens that it read. A dot joins a token to the one before."),
+    quiet("Each row is a token that it wrote, and sums to 1 over the tokens that it read. Shades follow the square root. A dot joins a token to the one before."),
     el("div", { tabindex: 0, role: "region", "aria-label": "Cross-attention", style: { overflow: "auto" } }, map)));
 }

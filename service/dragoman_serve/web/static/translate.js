@@ -2,24 +2,22 @@
 
 import { curlLine, latestOnly, stream, translateOne } from "./api.js";
 import { languageName, limits, withStrategy } from "./desk.js";
-import { $, el, fill, fixed, percent, quiet, roving, shade, shown, table } from "./dom.js";
+import { $, el, fill, fixed, percent, quiet, roving, shade, table } from "./dom.js";
 
-const ALTERNATIVES = 4;
+const PROBE_WIDTH = 16, WORDS_OFFERED = 8;
 const asking = latestOnly($("considered"));
 const isSpecial = (token) => /^(<.+>|__\w+__|[a-z]{3}_[A-Z][a-z]{3})$/.test(token);
 
 // Returns a request for each sentence that the model translated.
 export async function translate(request, signal) {
   const characters = [...request.text];
-  const width = request.beam_size ?? (request.strategy === "sampling" ? ALTERNATIVES : 1);
-  const body = { ...request, n_best: Math.min(width, ALTERNATIVES, limits.max_n_best) };
   const include = [characters.length <= limits.max_detail_characters ? "tokens" : "sentences"];
   $("count").textContent = `${characters.length.toLocaleString("en")} characters`;
   asking(async () => fill($("considered")));
-  showRequest(body);
+  showRequest(request);
   for (const id of ["warnings", "others", "summary"]) fill($(id));
   let text = "";
-  const translation = await stream({ ...body, include }, signal, (more) => {
+  const translation = await stream({ ...request, include }, signal, (more) => {
     $("result").textContent = text += more;
   }).catch((error) => {
     if (!signal.aborted) $("result").replaceChildren();
@@ -64,7 +62,7 @@ function showAlternatives(translation) {
     String(length),
   ]);
   const hint = translation.sentences.some((sentence) => sentence.tokens)
-    ? "The darker a word, the less sure the model was. Select a word to see what else it considered."
+    ? "The stronger a word's shade, the less sure the model was. Select a word to see what else it considered."
     : `Words are shaded for texts of up to ${limits.max_detail_characters} characters.`;
   fill($("others"), el("h2", {}, "Hypotheses"), table(["Text", "Score", "Log p", "Tokens"], rows), quiet(hint));
 }
@@ -94,25 +92,44 @@ function sentenceView(sentence, request) {
   return view;
 }
 
+// The likeliest words after a prefix, read from a wide search. One that it pruned is left unfinished.
+function nextWords(trace) {
+  const start = { text: "", chance: 1, log_prob: 0, next: trace.first }, words = new Map();
+  const ends = (token) => !/^[\p{L}\p{N}-]/u.test(token);
+  let above = [];
+  for (const nodes of trace.steps) {
+    above = nodes.map((node) => {
+      const parent = node.parent === null ? start : above[node.parent];
+      if (parent?.next.forced) return { ...node, text: "", chance: 1 };
+      if (!parent || isSpecial(node.token) || (parent.text && ends(node.token))) return null;
+      const text = parent.text + node.token, chance = parent.chance * Math.exp(node.log_prob - parent.log_prob);
+      if (!parent.whole) words.delete(parent.text);
+      const word = { ...node, text, chance, whole: Boolean(node.next) && ends(node.next.tokens[0].token) };
+      if (!words.has(text)) words.set(text, word);
+      return word;
+    });
+  }
+  const usable = ({ text }) => !/^\s*(X\d*)?$/.test(text); // X1 is a protected span's stand-in
+  return [...words.values()].filter(usable).sort((a, b) => b.chance - a.chance).slice(0, WORDS_OFFERED);
+}
+
 function consider(word, before, request, view) {
   $("tab-translate").click();
   $("result").querySelector("[aria-expanded]")?.removeAttribute("aria-expanded");
   word.ariaExpanded = "true";
   asking(async (signal) => {
-    const probe = withStrategy(request, { strategy: "greedy", target_prefix: before, include: ["trace"] });
+    const probe = withStrategy(request, { beam_size: PROBE_WIDTH, target_prefix: before, include: ["trace"] });
     const { trace } = (await translateOne(probe, signal)).sentences[0];
-    const choices = [trace.first, ...trace.winner.map((place, step) => trace.steps[step][place].next)];
-    const buttons = choices.find((each) => each && !each.forced).tokens.map(({ token, log_prob }) => {
-      const onclick = () => pick((before + token).trimStart(), request, view, word);
-      const disabled = isSpecial(token) || ["", "X"].includes(token.trim()); // X starts a stand-in
-      return el("button", { onclick, disabled }, shown(token), el("span", { class: "quiet" }, percent(Math.exp(log_prob))));
+    const buttons = nextWords(trace).map(({ text, whole, chance }) => {
+      const onclick = () => pick((before + text).trimStart(), request, view, word);
+      return el("button", { onclick }, text.trim() + (whole ? "" : "…"), el("span", { class: "quiet" }, percent(chance)));
     });
     const title = el("h2", {}, `Considered in place of “${word.textContent}”`);
     const close = el("button", { onclick: () => (word.focus(), word.removeAttribute("aria-expanded"), fill($("considered"))) }, "Close");
-    const hint = quiet("Pick a word or a word's beginning, and the rest of the sentence is translated again.");
+    const hint = quiet("Pick one, and the rest of the sentence is translated again.");
     fill($("considered"), el("div", { class: "bar" }, title, close), el("div", { class: "options" }, buttons), hint);
     $("considered").onkeydown = ({ key }) => key === "Escape" && close.click();
-    $("considered").querySelector(".options :enabled")?.focus();
+    $("considered").querySelector(".options button")?.focus();
   });
 }
 
