@@ -4,6 +4,7 @@ rule_files:
   - alerts.yml
 tests:
   - name: DragomanDown
+    interval: 1m
     input_series:
       - series: up{job="dragoman"}
         values: 1+0x9 0 1+0x18 0+0x30
@@ -17,6 +18,7 @@ tests:
             exp_annotations:
               summary: The service does not answer. Read its log.
   - name: DragomanModelHasNoReplica
+    interval: 1m
     input_series:
       - series: dragoman_replicas{model="m"}
         values: 1+0x9 0 1+0x18 0+0x30
@@ -30,6 +32,7 @@ tests:
             exp_annotations:
               summary: A model has no replica. The log says why it does not load.
   - name: DragomanErrors
+    interval: 1m
     input_series:
       - series: dragoman_requests_total{route="/translate", status="200"}
         values: 0+100x60
@@ -48,6 +51,7 @@ tests:
             exp_annotations:
               summary: Over 2% of requests fail. Search the log for their request ids.
   - name: DragomanRefusing
+    interval: 1m
     input_series:
       - series: dragoman_requests_total{route="/translate", status="200"}
         values: 0+100x60
@@ -64,6 +68,7 @@ tests:
             exp_annotations:
               summary: Over 5% of requests get 429. Add replicas, or raise the keys' rate.
   - name: DragomanQueueing
+    interval: 1m
     input_series:
       - series: dragoman_queue_seconds_bucket{model="m", le="2.5"}
         values: 0+98x29 2940+50x30
@@ -80,6 +85,7 @@ tests:
             exp_annotations:
               summary: One request in twenty waits over 2.5 s to start. Add replicas.
   - name: DragomanReplicasDying
+    interval: 1m
     input_series:
       - series: dragoman_retries_total{model="m"}
         values: 0+0x4 30+0x24 30+2x30
@@ -93,6 +99,7 @@ tests:
             exp_annotations:
               summary: Replicas keep being lost. Check their memory.
   - name: DragomanOnTheSlowPath
+    interval: 1m
     input_series:
       - series: dragoman_fallback{model="m", replica="r"}
         values: 0+0x9 1 0+0x18 1+0x30
@@ -105,6 +112,7 @@ tests:
             exp_annotations:
               summary: A replica gave up the GPU's fast path. /models says why.
   - name: DragomanOutputCut
+    interval: 1m
     input_series:
       - series: dragoman_texts_total{model="m", finish_reason="eos"}
         values: 0+100x60

@@ -35,6 +35,7 @@ _QUIET = {
     "RAY_task_events_report_interval_ms": "0",
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.25",
     "REPORTER_UPDATE_INTERVAL_MS": "60000",
+    "RAY_worker_niceness": "0",  # by default replicas give way to every other process
 }
 _SERVE = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",

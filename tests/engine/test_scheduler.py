@@ -44,3 +44,12 @@ def test_a_short_request_does_not_wait_for_a_document():
     for each in running[:2]:
         scheduler.retire(each)
     assert short in scheduler.admit()
+
+
+def test_a_second_attempt_does_not_queue_again():
+    scheduler, request, again = Scheduler(BUDGET), Request(print), sentence(width=16)
+    scheduler.enqueue(request, [sentence(width=16)])
+    scheduler.enqueue(Request(print), [sentence(width=16)])
+    scheduler.retire(*scheduler.admit())
+    scheduler.enqueue(request, [again])
+    assert scheduler.admit() == [again]

@@ -34,6 +34,7 @@ def cluster():
             "RAY_USAGE_STATS_REPORT_URL": hub,  # such a cluster reports even that reports are off
             "HF_ENDPOINT": hub,
             "RAY_TMPDIR": name,
+            "RAY_worker_niceness": "0",
             "DRAGOMAN_RAY_ADDRESS": f"127.0.0.1:{port}",
             "RAY_DASHBOARD_ADDRESS": f"http://127.0.0.1:{dashboard}",
         }

@@ -35,9 +35,9 @@ class Scheduler:
         return not self.running and not self._turns
 
     def enqueue(self, request: Request, sentences: Sequence[Sentence]) -> None:
-        """A request's later sentences go before its earlier ones, as they are second attempts."""
+        """A request's later sentences are second attempts, which do not queue a second time."""
         if sentences and not request.waiting:
-            self._turns.append(request)
+            self._turns.insert(len(self._turns) * (request.admitted_at is None), request)
         request.waiting.extendleft(reversed(sentences))
         self.waiting += len(sentences)
 
