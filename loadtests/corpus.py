@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dragoman.errors import DragomanError
+from dragoman.training import corpus
+
 
 class Quality(NamedTuple):
     bleu: float
@@ -12,11 +15,9 @@ class Quality(NamedTuple):
 
 def read_lines(path: Path, expected: int | None = None) -> list[str]:
     try:
-        lines = path.read_text("utf-8-sig").removesuffix("\n").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise SystemExit(f"{path} cannot be read as UTF-8 text: {error}") from None
-    if not any(lines):
-        raise SystemExit(f"{path} is empty")
+        lines = corpus.read_lines(path)
+    except DragomanError as error:
+        raise SystemExit(error.message) from None
     if expected not in (None, len(lines)):
         raise SystemExit(f"{path} has {len(lines)} lines, and its source has {expected}")
     return lines

@@ -3,7 +3,9 @@
 import argparse
 import asyncio
 import itertools
+import statistics
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from loadtests.corpus import read_lines
-from loadtests.load.generator import Target, closed_loop, open_loop
+from loadtests.load.generator import Sample, Target, closed_loop, open_loop
 from loadtests.load.report import percentile, summarise
 from loadtests.load.servers import started
 from loadtests.load.workload import Workload
@@ -53,9 +55,16 @@ def overload(target: Target, workload: Workload) -> None:
     health: list[float] = []
     memory: list[float] = []
 
+    typical = statistics.mean(map(len, workload.sentences))
+
+    def goodput_of(samples: Sequence[Sample], seconds: float) -> float:
+        """In sentences of mean length, since admitting only short ones would flatter a count."""
+        size = statistics.mean(sample.characters for sample in samples if sample.ok)
+        return summarise("", samples, seconds).goodput * size / typical
+
     def capacity() -> float:
-        samples = asyncio.run(closed_loop(target, workload.requests(), clients=64, seconds=25))
-        return summarise("", samples, 25).goodput
+        requests = workload.requests()
+        return goodput_of(asyncio.run(closed_loop(target, requests, clients=64, seconds=25)), 25)
 
     async def watch() -> None:
         async with httpx.AsyncClient(trust_env=False) as client:
@@ -81,7 +90,7 @@ def overload(target: Target, workload: Workload) -> None:
             f" took {percentile(refusals, 0.95) or 0:.3f} s at p95, and /healthz"
             f" {max(health):.3f} s at most. Memory every 10 s: {[round(m) for m in memory]} MB."
         )
-        return summary.goodput
+        return goodput_of(samples, 60)
 
     before = capacity()
     goodput, after = asyncio.run(flood(3 * before)), capacity()

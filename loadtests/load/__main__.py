@@ -60,6 +60,9 @@ def parse_arguments() -> argparse.Namespace:
     add("sweep", parents=[ours, sweeping], help="the highest rate that holds a p95")
     both = add("compare", parents=[common, sweeping], help="start and sweep us and CTranslate2")
     both.add_argument("--model", default=DEFAULT_MODEL)
+    both.add_argument(
+        "--peer", type=int, nargs=3, metavar="N", help="workers, threads, batch (default: try six)"
+    )
     both.set_defaults(mix={"beam": 1}, documents=0, document_sentences=0)
     return parser.parse_args()
 
@@ -107,7 +110,7 @@ def main() -> None:
     )
     servers: contextlib.AbstractContextManager[Mapping[str, Target]]
     if arguments.mode == "compare":
-        servers = rivals(arguments.model, workload, arguments.seconds)
+        servers = rivals(arguments.model, workload, arguments.seconds, arguments.peer)
     else:
         servers = contextlib.nullcontext({"Dragoman": _checked(arguments.url, workload)})
     print(report.HEADER, flush=True)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import httpx
 
@@ -15,38 +15,41 @@ from loadtests.load.workload import Workload
 
 
 @contextlib.contextmanager
-def rivals(model: str, workload: Workload, seconds: float) -> Iterator[dict[str, Target]]:
+def rivals(
+    model: str, workload: Workload, seconds: float, setting: Sequence[int] | None
+) -> Iterator[dict[str, Target]]:
+    """`setting` is the peer's workers, threads and batch size, if an earlier run has found them."""
     with started("loadtests.load.peer", model, workload.source, workload.target) as peer:
-        _tune(peer, workload, seconds)
+        _use(peer, setting or _best_setting(peer, workload, seconds))
         with started("dragoman_serve", "serve", "--model", model) as ours:
             yield {"Dragoman": ours, "CTranslate2": peer}
 
 
-def _tune(peer: Target, workload: Workload, seconds: float) -> None:
-    """Keeps the threading and batch size with the lowest p95, at a rate where requests overlap."""
+def _use(peer: Target, setting: Sequence[int]) -> None:
+    fields = dict(zip(("workers", "threads", "batch"), setting, strict=True))
+    httpx.post(f"{peer.url}/tune", json=fields, timeout=60, trust_env=False).raise_for_status()
+
+
+def _best_setting(peer: Target, workload: Workload, seconds: float) -> Sequence[int]:
+    """The one with the lowest p95, at a rate where requests overlap."""
     cores = len(os.sched_getaffinity(0))
     settings = [
-        {"workers": cores // threads, "threads": threads, "batch": batch}
+        (cores // threads, threads, batch)
         for threads in range(1, cores + 1)
         if cores % threads == 0
         for batch in (1, 4, 16)
     ]
-
-    def use(setting: dict[str, int]) -> None:
-        httpx.post(f"{peer.url}/tune", json=setting, timeout=60, trust_env=False).raise_for_status()
-
-    use(settings[0])
+    _use(peer, settings[0])
     unbatched = asyncio.run(closed_loop(peer, workload.requests(), clients=cores, seconds=10))
     rate = 0.7 * summarise("", unbatched, 10).goodput
 
-    def p95(setting: dict[str, int]) -> float:
-        use(setting)
+    def p95(setting: Sequence[int]) -> float:
+        _use(peer, setting)
         samples = asyncio.run(open_loop(peer, workload.requests(), rate=rate, seconds=seconds))
-        summary = summarise(
-            "{workers}x{threads}, batch {batch}".format(**setting), samples, seconds
-        )
+        summary = summarise("{}x{}, batch {}".format(*setting), samples, seconds)
         print(row(summary), flush=True)
         return summary.p95 or math.inf
 
-    use(best := min(settings, key=p95))
-    print(f"CTranslate2 runs with {best}.", flush=True)
+    best = min(settings, key=p95)
+    print("CTranslate2 does best with --peer", *best, flush=True)
+    return best

@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     planned: float  # seconds into the run
     seconds: float  # from then to the end of the reply
     status: str  # the HTTP status, or what went wrong instead
+    characters: int = 0
 
     @property
     def ok(self) -> bool:
@@ -79,7 +80,9 @@ class Target:
                 status = "200"
             except RequestFailed as failure:
                 status = str(failure.status or "no reply")
-        return Sample(kind, planned, time.perf_counter() - origin - planned, status)
+        return Sample(
+            kind, planned, time.perf_counter() - origin - planned, status, len(body["text"])
+        )
 
 
 async def open_loop(

@@ -9,7 +9,7 @@ from loadtests.load.report import Summary, holds, row, summarise
 from loadtests.load.workload import Workload
 
 _PRECISION = 1.1  # it stops when the rates that held and failed are this close
-_MOST_PROBES = 14
+_MOST_PROBES = 16
 
 
 class Bracket:
@@ -17,12 +17,16 @@ class Bracket:
 
     def __init__(self, start: float) -> None:
         self.rate, self.held, self.failed = start, 0.0, math.inf
+        self._doubted = 0.0
 
     @property
     def settled(self) -> bool:
         return self.failed <= self.held * _PRECISION
 
     def record(self, held: bool) -> None:
+        if not held and math.isinf(self.failed) and self._doubted != self.rate:
+            self._doubted = self.rate  # the first failure caps all later rates, so it must repeat
+            return
         self.held, self.failed = (self.rate, self.failed) if held else (self.held, self.rate)
         if not self.held or math.isinf(self.failed):
             self.rate *= 2 if held else 0.5

@@ -1,9 +1,12 @@
 """Text in, results out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
+
+import torch
 
 from dragoman.checks import check_integer
 from dragoman.engine.engine import Engine
@@ -30,7 +33,8 @@ class Translator:
     def __init__(self, name: str, checkpoint: Checkpoint, runtime: Runtime) -> None:
         choice = choose_kernels(runtime, overflows_float16=checkpoint.overflows_float16)
         self.info = describe(name, checkpoint, choice)
-        transformer = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
+        with _loading_threads():
+            transformer = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
         return_freed_memory()
         self.engine = Engine(
             transformer,
@@ -141,6 +145,18 @@ class Translator:
             check_integer("max_tokens", options.max_tokens, 1, self.info.max_tokens)
         check_integer("min_tokens", options.min_tokens, 0, self.info.max_tokens)
         return Run(self.thread, self.toolkit, items, options.seeded())
+
+
+@contextmanager
+def _loading_threads() -> Iterator[None]:
+    """Packing weights is thousands of small ops. On few cores, any other busy process makes torch's
+    threads wait for each other at every one, and seconds become minutes."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // 4))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def describe(name: str, checkpoint: Checkpoint, choice: Choice) -> ModelInfo:

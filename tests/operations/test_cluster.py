@@ -38,7 +38,13 @@ def cluster():
             "DRAGOMAN_RAY_ADDRESS": f"127.0.0.1:{port}",
             "RAY_DASHBOARD_ADDRESS": f"http://127.0.0.1:{dashboard}",
         }
-        script = [sys.executable, ROOT / "tests/support/two_nodes.py", name, f"{port}", f"{dashboard}"]
+        script = [
+            sys.executable,
+            ROOT / "tests/support/two_nodes.py",
+            name,
+            f"{port}",
+            f"{dashboard}",
+        ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(script, env=os.environ | variables, **pipes) as process:
             root = psutil.Process(process.pid)

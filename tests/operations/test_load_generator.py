@@ -41,6 +41,7 @@ def test_quick_refusals_do_not_hold_a_p95():
 @given(st.floats(0.5, 500))
 def test_the_sweep_closes_in_on_the_limit(limit):
     bracket = Bracket(3)
-    for _ in range(14):
+    bracket.record(False)  # a burst of noise
+    for _ in range(16):
         bracket.record(bracket.rate <= limit)
     assert limit / 1.1 <= bracket.held <= limit

@@ -87,7 +87,7 @@ def test_a_sweep_writes_its_table_and_plot(service, tmp_path):
     files = ["--json", tmp_path / "runs", "--plot", tmp_path / "plot.png"]
     load(service, "sweep", "--p95", 0.001, "--start", 8, "--seconds", 2, *files)
     report = json.loads((tmp_path / "runs").read_text())
-    assert (len(report["runs"]), report["highest_rate"]) == (2, {"Dragoman": 0})
+    assert (len(report["runs"]), report["highest_rate"]) == (3, {"Dragoman": 0})
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -4,7 +4,10 @@ import itertools
 import math
 import random
 
-from dragoman.search.driver import run_search, start_search
+import torch
+
+from dragoman.kernels.reference import TorchKernels
+from dragoman.search.driver import selection_for, start_search
 
 END = 0
 
@@ -20,7 +23,11 @@ def random_table(seed, vocabulary):
 
 def search(table, options, max_tokens, place=()):
     started = start_search(options.seeded(), end_token=END, max_tokens=max_tokens, place=place)
-    return run_search(started, table)
+    while started.live:
+        rows = torch.tensor([table(hypothesis.tokens()) for hypothesis in started.live])
+        tokens, log_probs = TorchKernels().select(rows, selection_for([started]))
+        started.advance(tokens.tolist(), log_probs.tolist())
+    return started.results()
 
 
 def log_prob_of(table, tokens):

@@ -30,6 +30,7 @@ def seen(model):
         ("One\r\ntwo\n\nthree\n- four", {"split_sentences": "nonewlines"}, ["One two", "three", "four"]),
         ("Go on. Stop it.\nNow", {"split_sentences": "none"}, ["Go on. Stop it. Now"]),
         ("🎉 We won 🎉\n1. Open it.\n• Close it", {}, ["We won", "Open it.", "Close it"]),
+        ("\x1b[1;32mWe won.\x1b[0m", {}, ["We won."]),
         ("See a.org/c?d.E and {x. Y} now.", {}, ["See X1 and X2 now."]),
         ("WHERE IS THE FBI IN GERMANY?", {}, ["Where is the FBI in Germany?"]),
         ("Send Your Order to France", {}, ["Send your order to France"]),

@@ -1,16 +1,15 @@
-"""Starts searches, and connects them to whatever gives next-token probabilities."""
+"""Starts searches, and says what they need from a step's logits."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
 
 from dragoman.kernels.interface import Selection
-from dragoman.kernels.reference import TorchKernels, allowed_log_probs, filtered
+from dragoman.kernels.reference import allowed_log_probs, filtered
 from dragoman.options import Options, Sampling
 from dragoman.search.base import Search
 from dragoman.search.beam import BeamSearch
-from dragoman.search.hypothesis import Finished
 from dragoman.search.sampling import SamplingSearch
 from dragoman.search.trace import NEXT_TOKENS, Offer
 
@@ -51,14 +50,3 @@ def sampling_offers(logits: Tensor, selection: Selection) -> list[Offer]:
         survivors = int(log_probs[tokens].isfinite().sum())
         offers.append(Offer(places.tolist(), best.tolist(), chances[places].tolist(), survivors))
     return offers
-
-
-def run_search(
-    search: Search, next_log_probs: Callable[[Sequence[int]], Sequence[float]]
-) -> list[Finished]:
-    """Runs one search to its end on a function from a prefix to the next token's log-probs."""
-    while search.live:
-        rows = torch.tensor([next_log_probs(hypothesis.tokens()) for hypothesis in search.live])
-        tokens, log_probs = TorchKernels().select(rows, selection_for([search]))
-        search.advance(tokens.tolist(), log_probs.tolist())
-    return search.results()

@@ -11,7 +11,7 @@ from dragoman.options import Options
 from dragoman.text.formats.block import Block, Mark
 from dragoman.text.glossary import Glossary
 from dragoman.text.sentences import clause_end, sentence_ends
-from dragoman.text.spans import EMOJI, Kind, Span, protected_spans
+from dragoman.text.spans import DECORATION, Kind, Span, protected_spans
 from dragoman.text.toolkit import Toolkit
 
 STAND_IN = (
@@ -22,7 +22,7 @@ _WORD = regex.compile(
 )
 _LETTER = regex.compile(r"\p{L}")
 _BLANK = r"[\s\u200b-\u200f\ufeff]"
-_LEADING = regex.compile(rf"(?:{_BLANK}++|{EMOJI}|(?:[-–—*•·>]|\#++|\d{{1,3}}\))\s)*+")
+_LEADING = regex.compile(rf"(?:{_BLANK}++|{DECORATION}|(?:[-–—*•·>]|\#++|\d{{1,3}}\))\s)*+")
 _BLANKS_BEFORE = regex.compile(rf"(?r){_BLANK}*")
 _MOST_CHARACTERS_A_TOKEN = 8
 

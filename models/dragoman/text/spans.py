@@ -27,13 +27,14 @@ class Span(NamedTuple):
     term: str | None = None  # what to write in place of the source
 
 
-EMOJI = (
-    r"(?:[#*0-9]\ufe0f?\u20e3|(?![©®™])[\p{Extended_Pictographic}\p{Regional_Indicator}])"
+DECORATION = (  # a terminal's colour code, or an emoji
+    r"(?:\x1b\[[0-9;]{0,40}[A-Za-z]"
+    r"|[#*0-9]\ufe0f?\u20e3|(?![©®™])[\p{Extended_Pictographic}\p{Regional_Indicator}])"
     r"[\p{Emoji_Modifier}\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+"
 )
 _PROTECTED = regex.compile(
     rf"""
-      (?P<ornament> (?:{EMOJI})++ )
+      (?P<ornament> (?:{DECORATION})++ )
     | {OBJECT}
     | (?<!`) (?P<ticks>`{{1,3}}) (?!`) [^\n]{{1,500}}? (?<!`) (?P=ticks) (?!`)
     | (?<![\w+]) (?i: [a-z][a-z0-9+.-]{{1,20}}+:// | www\. | mailto: )
