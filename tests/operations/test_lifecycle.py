@@ -11,7 +11,7 @@ from support.running import CAPTIONS, alive, free_port, running_service, wait_un
 from support.sentences import GERMAN
 
 pytestmark = pytest.mark.slow
-SLOW = {"text": GERMAN * 30, "format": "raw", "min_tokens": 150, "max_tokens": 150}
+SLOW = {"text": GERMAN * 30, "format": "raw", "min_tokens": 80, "max_tokens": 80}
 
 
 def test_killing_a_replica_under_load_loses_no_request():
@@ -50,9 +50,8 @@ def test_sigterm_drains_and_ctrl_c_stops_and_each_spares_the_other():
         for service, number in ((first, signal.SIGTERM), (second, signal.SIGINT)):
             tree, in_flight = service.tree(), pool.submit(service.translate, **SLOW)
             wait_until(lambda: service.total("requests_in_flight"))  # noqa: B023
-            os.killpg(service.process.pid, number) if number == signal.SIGINT else tree[
-                0
-            ].terminate()
+            send = os.killpg if number == signal.SIGINT else os.kill  # Ctrl-C goes to the group
+            send(service.process.pid, number)
             assert len(in_flight.result()) == len(SLOW["text"])
             assert service.process.wait(60) == 0
             assert not alive(tree)

@@ -200,7 +200,8 @@ KERNEL void panel_task(const void *context, int index) {
     for (; tiles; tiles--, prefetch.ahead += iterations * prefetch.pace) {
         int64_t height = groups_of(tiles, end - row); /* even heights: no slow sliver at the end */
         vec y[TILE_ROWS][TILE_VECTORS];
-        (op->scales ? INT8_TILES : FLOAT_TILES)[height - 1](op, row, column, prefetch, y);
+        Tile tile = op->scales ? INT8_TILES[height - 1] : FLOAT_TILES[height - 1];
+        tile(op, row, column, prefetch, y);
         finish_tile(op, row, height, column, y);
         row += height;
     }
