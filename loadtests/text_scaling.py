@@ -1,4 +1,4 @@
-"""Time and memory to parse and segment awkward inputs of 20,000 and of 200,000 characters."""
+"""CPU time and memory to parse and segment awkward inputs of 20,000 and of 200,000 characters."""
 
 import time
 import tracemalloc
@@ -20,12 +20,12 @@ def cost(translator: Translator, text: str, format: Format, *, memory: bool) -> 
     run = translator.prepare(translator.route(text, options, "en", "de"), options)
     if memory:
         tracemalloc.start()
-    started = time.perf_counter()
+    started = time.process_time()
     try:
         run.job.start()
     except TooLarge:
         print(" (refused)", end="")
-    spent = tracemalloc.get_traced_memory()[1] / 1e6 if memory else time.perf_counter() - started
+    spent = tracemalloc.get_traced_memory()[1] / 1e6 if memory else time.process_time() - started
     tracemalloc.stop()
     return spent
 
