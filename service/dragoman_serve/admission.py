@@ -14,7 +14,9 @@ from dragoman_serve.replicas import Replicas
 from dragoman_serve.settings import Limits
 
 _TOKENS_A_CHARACTER = 0.3  # target tokens for each source character, in European news
-_SENTENCE_CHARACTERS = 130
+# A text up to this long counts as one sentence, so that overload does not favour short ones.
+_SENTENCE_CHARACTERS = 400
+_MARGIN = 1.3  # on a wait, since beams run past their best hypothesis and some are searched twice
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Queue:
         """Requests take turns, so each of the others delays this one by one sentence at least, and
         by no more than this one's own size. A document does not keep a sentence out."""
         ahead = sum(min(other.rows, max(rows, other.turn)) for other in self._admitted)
-        return ahead / self._replicas.rows_per_second
+        return _MARGIN * ahead / self._replicas.rows_per_second
 
     @contextmanager
     def admit(self, items: Sequence[Item], options: Options) -> Iterator[None]:

@@ -6,13 +6,16 @@ import functools
 import httpx
 import pytest
 
+from dragoman.languages import Item, Route
+from dragoman.options import Options
 from dragoman.results import ModelInfo, Pair, Translation
 from dragoman_serve import gateway as gateway_module
+from dragoman_serve.admission import Queue
 from dragoman_serve.backend import Outcome, ReplicaLost
 from dragoman_serve.deployments.application import replica_resources
 from dragoman_serve.gateway import Gateway
 from dragoman_serve.http.app import build_app
-from dragoman_serve.replicas import Report
+from dragoman_serve.replicas import Replicas, Report
 from dragoman_serve.settings import Settings
 
 HELLO = {"text": "Hello there, how are you?"}
@@ -63,9 +66,9 @@ def in_a_loop(test):
 @in_a_loop
 @pytest.mark.parametrize(
     ("limit", "admitted"),
-    # Each request is estimated at 42 rows, which take 0.42 s.
+    # Each request is estimated at 42 rows, which take 0.55 s with the margin.
     [
-        ({"max_wait_seconds": 1}, 3),
+        ({"max_wait_seconds": 1.3}, 3),
         ({"max_queued_requests": 5}, 5),
         ({"max_queued_characters": 50}, 2),
     ],
@@ -175,3 +178,11 @@ CPU, GPU = {"CPU": 8}, {"CPU": 8, "GPU": 1}
 def test_replicas_share_the_cores_and_cards(fields, nodes, cpus, gpus, threads):
     expected = ({"num_cpus": cpus, "num_gpus": gpus}, threads)
     assert replica_resources(Settings(**fields), nodes) == expected
+
+
+def test_a_long_sentence_is_expected_to_wait_no_longer_than_a_short_one():
+    replicas, route = Replicas(), Route("m", "en", "de")
+    replicas.rows_per_second = 1000
+    queue = Queue("m", replicas, Settings().limits)
+    with queue.admit([Item(0, "word " * 60, route)], Options()):
+        assert queue.expected_wait(rows=400) == queue.expected_wait(rows=20) > 0
