@@ -15,7 +15,8 @@ from dragoman_serve.settings import Limits
 
 _TOKENS_A_CHARACTER = 0.3  # target tokens for each source character, in European news
 # A text up to this long counts as one sentence, so that overload does not favour short ones.
-_SENTENCE_CHARACTERS = 400
+_ONE_SENTENCE = 400
+_SENTENCE_CHARACTERS = 130  # in a longer text
 _MARGIN = 1.3  # on a wait, since beams run past their best hypothesis and some are searched twice
 
 
@@ -28,7 +29,8 @@ class _Work:
 
 def _estimate(items: Sequence[Item], options: Options) -> _Work:
     characters = sum(item.characters for item in items)
-    sentences = max(len(items), characters / _SENTENCE_CHARACTERS)
+    is_long = characters > _ONE_SENTENCE * len(items)
+    sentences = characters / _SENTENCE_CHARACTERS if is_long else len(items)
     tokens = max(characters * _TOKENS_A_CHARACTER / sentences + 3, options.min_tokens)
     turn = options.width * min(tokens, options.max_tokens or tokens)
     return _Work(characters, sentences * turn, turn)
