@@ -75,7 +75,6 @@ def test_another_word_can_be_picked_by_keyboard(page):
         page.keyboard.press(key)
     expect(page.locator(".options button").first).to_be_focused()
     page.keyboard.press("Tab")
-    page.keyboard.press("Tab")  # the third, since the word itself is one of the first two
     picked = page.locator(":focus").evaluate("button => button.firstChild.data").rstrip("…")
     page.keyboard.press("Enter")
     expect(page.locator("#result")).to_contain_text(f"{before[0]} {picked}")

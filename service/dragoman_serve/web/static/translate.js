@@ -128,7 +128,9 @@ function consider(word, before, request, view) {
     const close = el("button", { onclick: () => (word.focus(), word.removeAttribute("aria-expanded"), fill($("considered"))) }, "Close");
     const hint = quiet("Pick one, and the rest of the sentence is translated again.");
     fill($("considered"), el("div", { class: "bar" }, title, close), el("div", { class: "options" }, buttons), hint);
-    $("considered").onkeydown = ({ key }) => key === "Escape" && close.click();
+    $("considered").onkeydown = ({ key }) => {
+      if (key === "Escape") close.click();
+    };
     $("considered").querySelector(".options button")?.focus();
   });
 }
