@@ -29,6 +29,7 @@ _ARENA_BYTES = 32 << 20
 _CACHE_LINE = 64
 _LARGEST_HALF = torch.finfo(torch.float16).max
 _WIDEST_SCREEN = 4096  # estimates are summed in 16 bits
+_LONGEST_SCREEN = 300_000  # tokens; each takes 21 bytes of a thread's stack
 
 
 class _Panels(NamedTuple):
@@ -88,7 +89,7 @@ class NativeKernels:
         if not self._int8:
             return _Output(self, self.pack(weight), bias, norm, None)
         quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
-        if self._screens and weight.shape[1] <= _WIDEST_SCREEN:
+        if self._screens and weight.shape[1] <= _WIDEST_SCREEN and len(weight) <= _LONGEST_SCREEN:
             codes, scales = two_bit_codes(quantized)
             panel = self.variant.screen_panel
             spare = -len(codes) % panel

@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dragoman.draw import Draw
 from dragoman.kernels import library
 from dragoman.kernels.interface import Selection
 from dragoman.kernels.program import Program, steps_of
 
 _BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
+_SCREENED_TOP_K = 200
 
 
 class Screen(NamedTuple):
@@ -47,14 +49,15 @@ class Selector:
 
     def __call__(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
         rows = len(selection.counts)
-        if self._screen is not None and 0 < len(selection.draws) < rows:
-            return self._apart(x, selection, threads)
+        broad = [row for row, draw in selection.draws.items() if _is_broad(draw)]
+        if self._screen is not None and 0 < len(broad) < rows:
+            return self._apart(x, selection, broad, threads)
         if x is not self._x or not self._selection.is_plainly(selection):
-            self._prepare(x, selection)
+            self._prepare(x, selection, screened=not broad)
         self._program.run_now(self._steps, rows, threads)
         return self._select.tokens, self._select.log_probs
 
-    def _prepare(self, x: Tensor, selection: Selection) -> None:
+    def _prepare(self, x: Tensor, selection: Selection, *, screened: bool) -> None:
         """Most steps ask just what the last one did, and need none of this."""
         rows, linear = len(selection.counts), self._linear
         if x.dtype != torch.float32 or x.shape != (rows, linear.inputs) or not x.is_contiguous():
@@ -62,7 +65,7 @@ class Selector:
         self._x, self._selection = x, selection
         linear.x, linear.x_stride = x.data_ptr(), linear.inputs
         self._select = select = SelectCall(rows, linear.outputs, selection)
-        if self._screen is None or selection.draws:  # a sample needs every token's own logit
+        if self._screen is None or not screened:
             select.op.logits = linear.out
             self._steps = steps_of([linear, select.op])
         else:
@@ -71,16 +74,22 @@ class Selector:
             self._screen.counts = self._counts.ctypes.data
             self._steps = steps_of([self._screen])
 
-    def _apart(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
-        """The sampled rows and the others, each by their own method."""
+    def _apart(
+        self, x: Tensor, selection: Selection, broad: list[int], threads: int
+    ) -> tuple[Tensor, Tensor]:
+        """The broadly sampled rows and the others, each by their own method."""
         shape = (len(x), selection.count)
         tokens, log_probs = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
-        others = [row for row in range(len(x)) if row not in selection.draws]
-        for rows in (list(selection.draws), others):
+        for rows in (broad, sorted(set(range(len(x))) - set(broad))):
             part = selection.of_rows(rows)
             found = self(torch.from_numpy(x.numpy()[rows]), part, threads)
             tokens[rows, : part.count], log_probs[rows, : part.count] = found
         return torch.from_numpy(tokens), torch.from_numpy(log_probs)
+
+
+def _is_broad(draw: Draw) -> bool:
+    """Whether it needs so many tokens' own logits that screening would only add work."""
+    return draw.top_k > _SCREENED_TOP_K if draw.top_k else draw.temperature > 1
 
 
 class SelectCall:
