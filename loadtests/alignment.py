@@ -9,15 +9,13 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
 from dragoman.loaders.families import open_checkpoint
-from dragoman.runtime import DEFAULT_MODEL
-from loadtests.corpus import read_lines
+from loadtests.corpus import add_corpus_arguments, read_lines
 
 
 def anchors(source: str, reference: str) -> Iterator[tuple[range, range]]:
@@ -48,10 +46,7 @@ def shares(model: Any, checkpoint: Any, pair: tuple[str, str], source: str, refe
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m loadtests.alignment", description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("references", nargs="+", type=Path, help="named by language, as news.de")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--source", default="en")
+    add_corpus_arguments(parser)
     parser.add_argument("--lines", type=int, default=100, help="for each reference")
     arguments = parser.parse_args()
     checkpoint, lines = open_checkpoint(arguments.model), read_lines(arguments.file)

@@ -1,16 +1,11 @@
-"""Reads the files that measurements run on, and scores translations against references."""
+"""The files that measurements run on."""
 
-from collections.abc import Sequence
+import argparse
 from pathlib import Path
-from typing import NamedTuple
 
+from dragoman import corpus
 from dragoman.errors import DragomanError
-from dragoman.training import corpus
-
-
-class Quality(NamedTuple):
-    bleu: float
-    chrf: float
+from dragoman.runtime import DEFAULT_MODEL
 
 
 def read_lines(path: Path, expected: int | None = None) -> list[str]:
@@ -23,10 +18,9 @@ def read_lines(path: Path, expected: int | None = None) -> list[str]:
     return lines
 
 
-def quality(texts: Sequence[str], references: Sequence[str]) -> Quality:
-    import sacrebleu
-
-    return Quality(
-        sacrebleu.corpus_bleu(texts, [references]).score,
-        sacrebleu.corpus_chrf(texts, [references]).score,
-    )
+def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
+    """For one source file with references in several languages."""
+    parser.add_argument("file", type=Path)
+    parser.add_argument("references", nargs="+", type=Path, help="named by language, as news.de")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--source", default="en")

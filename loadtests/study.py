@@ -9,12 +9,13 @@ import torch
 from matplotlib.figure import Figure
 
 from dragoman import Greedy, Translator
+from dragoman.corpus import read_parallel
 from dragoman.options import Beam, Options
 from dragoman.runtime import Runtime
 from dragoman.training.batches import pad
-from dragoman.training.corpus import read_parallel
-from dragoman.training.evaluation import Judge, open_model
+from dragoman.training.evaluation import open_model
 from dragoman.training.folder import open_network
+from dragoman.training.judge import Judge
 from dragoman.training.network import Network
 from dragoman.training.uncached import search_all
 from dragoman.training.vocabulary import END_TOKEN, open_vocabulary

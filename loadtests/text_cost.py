@@ -3,12 +3,11 @@
 import argparse
 import time
 from collections import Counter
-from pathlib import Path
 
 from dragoman import Translation, Translator
 from dragoman.options import Format
-from dragoman.runtime import DEFAULT_MODEL
-from loadtests.corpus import quality, read_lines
+from dragoman.training.judge import Judge
+from loadtests.corpus import add_corpus_arguments, read_lines
 
 _CHUNK = 250  # lines; the formats take turns, so that both meet the same noise
 _FORMATS: tuple[Format, Format] = ("raw", "text")
@@ -16,10 +15,7 @@ _FORMATS: tuple[Format, Format] = ("raw", "text")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m loadtests.text_cost", description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("references", nargs="+", type=Path, help="named by language, as news.de")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--source", default="en")
+    add_corpus_arguments(parser)
     parser.add_argument("--lines", type=int, help="default: all")
     arguments = parser.parse_args()
     translator, all_lines = Translator.load(arguments.model), read_lines(arguments.file)
@@ -40,11 +36,11 @@ def main() -> None:
                 )
                 seconds[format] += time.perf_counter() - started
         for format, found in results.items():
-            bleu, chrf = quality([each.text for each in found], references)
+            scores = Judge(references, target).score([each.text for each in found])
             marks = sum("⁇" in each.text or "<unk>" in each.text for each in found)
             codes = Counter(str(warning.code) for each in found for warning in each.warnings)
             print(
-                f"{target} {format}: BLEU {bleu:.2f}, chrF {chrf:.2f},"
+                f"{target} {format}: BLEU {scores.bleu:.2f}, chrF {scores.chrf:.2f},"
                 f" {len(lines) / seconds[format]:.1f} lines/s, {marks} unknown-token marks,"
                 f" lines with warnings {dict(codes)}",
                 flush=True,

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from dragoman.errors import DragomanError
 from dragoman.runtime import DEFAULT_MODEL
+from dragoman.training.judge import Judge
 from loadtests.benchmark.engines import Setup, converted, task_for
 from loadtests.benchmark.measure import Measurement, compare, tuned
-from loadtests.corpus import quality, read_lines
+from loadtests.corpus import read_lines
 
 _ENGINES = ("dragoman:int8", "ctranslate2:int8", "transformers:float32")
 _MORE_ENGINES = ("dragoman:float32", "ctranslate2:float32")
@@ -73,7 +74,7 @@ def _row(result: Measurement, cell: Sequence[Measurement], references: Sequence[
     setup, texts = result.setup, [text for text, _ in result.outputs[: len(references)]]
     peers = [each for each in cell if each.setup.engine == "ctranslate2"]
     peers.sort(key=lambda peer: peer.setup.precision != setup.precision)
-    scores = quality(texts, references) if references else None
+    scores = Judge(references).score(texts) if references else None
     return [
         f"{setup.engine} {setup.precision}",
         str(setup),
@@ -81,7 +82,7 @@ def _row(result: Measurement, cell: Sequence[Measurement], references: Sequence[
         f"{result.sentences_per_second:.1f}",
         f"{result.sentences_per_second / peers[0].sentences_per_second:.2f}" if peers else "",
         f"{result.peak_megabytes:.0f}",
-        *((f"{score:.2f}" for score in scores) if scores else ("", "")),
+        *((f"{scores.bleu:.2f}", f"{scores.chrf:.2f}") if scores else ("", "")),
     ]
 
 

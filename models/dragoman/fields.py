@@ -37,8 +37,12 @@ def options_from_fields(fields: Mapping[str, Any]) -> Options:
     return Options(strategy=_STRATEGIES[strategy](**arguments), **given)
 
 
+def strategy_name(strategy: Strategy) -> str:
+    return next(name for name, kind in _STRATEGIES.items() if isinstance(strategy, kind))
+
+
 def strategy_fields(strategy: Strategy) -> dict[str, Any]:
     """The fields that ask for this strategy."""
-    name = type(strategy).__name__.lower()
+    name = strategy_name(strategy)
     own = {field: argument for field, (owner, argument) in _OWNERS.items() if owner == name}
     return {"strategy": name} | {field: getattr(strategy, own[field]) for field in own}

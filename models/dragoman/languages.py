@@ -2,31 +2,12 @@
 
 from collections.abc import Collection
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # imported on use, so that a network can be loaded without it
     import langcodes
 
 _LONGEST_NAME = 64
-
-
-class Route(NamedTuple):
-    model: str
-    source: str
-    target: str
-
-
-class Item(NamedTuple):
-    """A text that is ready for its model."""
-
-    place: int  # in the request
-    text: str
-    route: Route
-    translation: str | None = None  # to score, in place of a search
-
-    @property
-    def characters(self) -> int:
-        return len(self.text) + len(self.translation or "")
 
 
 def best_match(wanted: str, served: Collection[str]) -> str | None:

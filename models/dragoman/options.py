@@ -101,7 +101,7 @@ class Options:
         for detail in self.include:
             check_choice("include", detail, get_args(Detail))
         check_text("target_prefix", self.target_prefix)
-        if self.target_prefix and self.format in ("html", "markdown"):
+        if self.target_prefix and self.has_markup:
             raise InvalidField(
                 f"target_prefix needs the format 'text' or 'raw'; got {self.format!r}",
                 "target_prefix",
@@ -139,6 +139,10 @@ class Options:
             length_penalty=length_penalty,
             length_penalty_style=length_penalty_style,
         )
+
+    @property
+    def has_markup(self) -> bool:
+        return self.format in ("html", "markdown")
 
     @property
     def width(self) -> int:

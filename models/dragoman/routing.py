@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from dragoman.checks import check_text
 from dragoman.errors import InvalidField, UnsupportedPair, brief
-from dragoman.languages import Item, Route, best_match
+from dragoman.items import Item, Route
+from dragoman.languages import best_match
 from dragoman.options import Options
 from dragoman.results import Pair
 from dragoman.text.detection import detect
@@ -58,12 +59,13 @@ class Router:
         sources = dict.fromkeys(route.source for route in served if route.target == target)
         items = []
         for place, text in enumerate(texts):
-            language = detect(text, options, sources, target)
+            language, chance = detect(text, options, sources, target)
             try:
-                items.append(Item(place, text, self._find(model, language, target)))
+                route = self._find(model, language, target)
             except UnsupportedPair as error:
                 message = f"text {place} was detected as {language!r}, and {error.message}"
                 raise UnsupportedPair(message, "source") from None
+            items.append(Item(place, text, route, confidence=chance))
         return items
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 
 from dragoman.engine.thread import EngineThread
 from dragoman.engine.work import Request, Sentence
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options
 from dragoman.results import Translation
 from dragoman.search.driver import start_search

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from dragoman.checks import check_choice, check_integer, check_number
 
 DEFAULT_MODEL = "google-t5/t5-small"
+LONGEST_SENTENCE = 512  # tokens. Some models have more positions, but were not trained on them.
 
 Precision = Literal["auto", "float32", "int8", "float16", "bfloat16"]
 Device = Literal["auto", "cpu", "cuda"]

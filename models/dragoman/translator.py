@@ -12,8 +12,8 @@ from dragoman.checks import check_integer
 from dragoman.engine.engine import Engine
 from dragoman.engine.thread import EngineThread
 from dragoman.errors import InvalidField, LoadError, brief
+from dragoman.items import Item
 from dragoman.kernels.choose import Choice, choose_kernels
-from dragoman.languages import Item
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.families import open_checkpoint
 from dragoman.memory import return_freed_memory

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dragoman.errors import ErrorCode
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options
 from dragoman_serve.errors import ServiceError
 from dragoman_serve.replicas import Replicas
@@ -21,19 +21,19 @@ _MARGIN = 1.3  # on a wait, since beams run past their best hypothesis and some 
 
 
 @dataclass(frozen=True, eq=False)
-class _Work:
+class _Estimate:
     characters: int
     rows: float  # hypotheses times steps, as estimated
     turn: float  # the rows of one of its sentences
 
 
-def _estimate(items: Sequence[Item], options: Options) -> _Work:
+def _estimate(items: Sequence[Item], options: Options) -> _Estimate:
     characters = sum(item.characters for item in items)
     is_long = characters > _ONE_SENTENCE * len(items)
     sentences = characters / _SENTENCE_CHARACTERS if is_long else len(items)
     tokens = max(characters * _TOKENS_A_CHARACTER / sentences + 3, options.min_tokens)
     turn = options.width * min(tokens, options.max_tokens or tokens)
-    return _Work(characters, sentences * turn, turn)
+    return _Estimate(characters, sentences * turn, turn)
 
 
 class Queue:
@@ -41,7 +41,7 @@ class Queue:
 
     def __init__(self, model: str, replicas: Replicas, limits: Limits) -> None:
         self._model, self._replicas, self._limits = model, replicas, limits
-        self._admitted: set[_Work] = set()
+        self._admitted: set[_Estimate] = set()
 
     def __len__(self) -> int:
         return len(self._admitted)
@@ -63,7 +63,7 @@ class Queue:
         finally:
             self._admitted.remove(work)
 
-    def _check(self, work: _Work) -> None:
+    def _check(self, work: _Estimate) -> None:
         limits, wait = self._limits, self.expected_wait(work.rows)
         characters = sum(other.characters for other in self._admitted)
         if wait > limits.max_wait_seconds:

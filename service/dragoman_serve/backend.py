@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options
 from dragoman.results import ModelInfo, Translation
 

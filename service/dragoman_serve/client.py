@@ -13,7 +13,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
 import httpx
 from pydantic import TypeAdapter
@@ -26,6 +26,7 @@ from dragoman.results import ModelInfo, Score, Translation
 __all__ = ["AsyncClient", "Client", "RequestFailed", "ScoreOptions", "TranslateOptions"]
 
 T = TypeVar("T")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 _TRANSLATIONS, _SCORES = TypeAdapter(list[Translation]), TypeAdapter(list[Score])
 _MODELS = TypeAdapter(list[ModelInfo])
 _CONNECT_SECONDS = 5
@@ -64,7 +65,9 @@ class RequestFailed(DragomanError):
         self.retry_after: float | None = None
 
 
-class _Settings:
+class _Base(Generic[Http]):
+    _http_class: type[Http]
+
     def __init__(
         self,
         url: str,
@@ -76,21 +79,15 @@ class _Settings:
     ) -> None:
         """`timeout`, in seconds, is for each attempt. It is just over the service's deadline."""
         self._url, self._retries = url, retries
-        self._options = {
-            "base_url": url,
-            "headers": {"Authorization": f"Bearer {api_key}".encode()} if api_key else {},
-            "timeout": httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-            **httpx_options,
-        }
         try:
             if httpx.URL(url).scheme not in ("http", "https"):
                 raise httpx.InvalidURL("it must start with http:// or https://")
         except httpx.InvalidURL as error:
             raise RequestFailed(f"{url!r} is not a service's URL: {error}") from None
-        self._open()
-
-    def _open(self) -> None:
-        raise NotImplementedError
+        waits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
+        self._http: Http = self._http_class(base_url=url, timeout=waits, **httpx_options)
+        if api_key:
+            self._http.headers.update({b"Authorization": f"Bearer {api_key}".encode()})
 
     def _pause(self, outcome: httpx.Response | httpx.HTTPError, attempt: int) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
@@ -109,11 +106,10 @@ class _Settings:
         return pause * random.uniform(1, 1.25)
 
 
-class Client(_Settings):
+class Client(_Base[httpx.Client]):
     """Retries overload, a loading model and lost connections, after the service's Retry-After."""
 
-    def _open(self) -> None:
-        self._http = httpx.Client(**self._options)
+    _http_class = httpx.Client
 
     def translate(
         self, text: str | Sequence[str], **options: Unpack[TranslateOptions]
@@ -155,11 +151,10 @@ class Client(_Settings):
         self.close()
 
 
-class AsyncClient(_Settings):
+class AsyncClient(_Base[httpx.AsyncClient]):
     """`Client`, for an event loop."""
 
-    def _open(self) -> None:
-        self._http = httpx.AsyncClient(**self._options)
+    _http_class = httpx.AsyncClient
 
     async def translate(
         self, text: str | Sequence[str], **options: Unpack[TranslateOptions]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dragoman.errors import ErrorCode, InvalidField, TooLarge
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options, Tags
 from dragoman.results import ModelInfo
 from dragoman.routing import Router, is_auto, to_score

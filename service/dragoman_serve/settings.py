@@ -7,12 +7,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from dragoman.errors import InvalidField, brief
 from dragoman.options import MAX_WIDTH, Options
 from dragoman.runtime import DEFAULT_MODEL, Device, Precision, Runtime
+from dragoman.yaml_file import read_yaml
 
 
 class Limits(BaseModel):
@@ -154,11 +154,7 @@ def _validated(found: Mapping[str, tuple[object, str]]) -> Settings:
 def _read(config: Path | None) -> dict[str, Any]:
     if config is None:
         return {}
-    try:
-        content = yaml.safe_load(config.read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
-        raise InvalidField(f"the config file {config} cannot be read: {cause}") from None
+    content = read_yaml(config, "config file") or {}
     if not isinstance(content, dict):
         raise InvalidField(f"the config file {config} must be a YAML mapping of settings")
     return {str(name): value for name, value in content.items()}

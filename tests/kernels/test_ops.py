@@ -53,7 +53,7 @@ def test_linear(variant, _, rows, inputs, outputs, int8, normed, activation, add
     if not int8:
         torch.testing.assert_close(found, exact, atol=2e-4, rtol=1e-4)
         return
-    expected = twin.linear(x, quantize_weight(weight, kernels.grid), **extras)
+    expected = twin.linear(x, quantize_weight(weight, kernels.packer.grid), **extras)
     # The norm's last bit can move an activation to the next level.
     unit = math.sqrt(inputs) * weight.abs().max() * max(1.5, x.abs().max())
     assert (found - expected).abs().max() <= unit * (2e-3 if normed else 1e-5)
@@ -73,7 +73,7 @@ def test_integer_sums_do_not_overflow_on_the_worst_input(variant, sign):
     # After the rotation, every weight is the largest, and so is every activation but one.
     kernels, weight, x = native(variant), torch.zeros(40, 2048), torch.zeros(5, 2048)
     weight[:, ::64], x[:, ::64], x[:, :64] = sign, 1, -1
-    expected = twin.linear(x, quantize_weight(weight, kernels.grid))
+    expected = twin.linear(x, quantize_weight(weight, kernels.packer.grid))
     torch.testing.assert_close(kernels.linear(x, kernels.pack(weight)), expected)
 
 

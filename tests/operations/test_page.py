@@ -1,5 +1,6 @@
 """The page in headless Chromium, on the live model."""
 
+import itertools
 import json
 import re
 import shlex
@@ -82,15 +83,24 @@ def test_another_word_can_be_picked_by_keyboard(page):
     assert page.inner_text("#result").endswith(".")
 
 
-def test_a_long_text_fills_in_and_an_error_is_put_in_words(page):
+def test_a_long_text_fills_in_as_its_deltas_come(page, service):
+    """The service joins deltas that are ready together, so here they are given one by one."""
+    reply = service.post(text="\n".join(NEWS), target="de", include=["tokens"]).json()
+    lines = reply["translations"][0]["text"].splitlines(keepends=True)
+    events = [*(("delta", {"index": 0, "text": line}) for line in lines), ("done", reply)]
+    body = "".join(f"event: {name}\ndata: {json.dumps(data)}\n\n" for name, data in events)
+    page.route("**/translate/stream", lambda route: route.fulfill(body=body))
     page.evaluate(
-        "() => { window.seen = new Set(); const result = document.getElementById('result');"
-        " new MutationObserver(() => seen.add(result.textContent))"
-        ".observe(result, {childList: true}) }"
+        "() => { window.seen = []; new MutationObserver((changes) => changes.forEach("
+        "(change) => seen.push(change.addedNodes[0].textContent)))"
+        ".observe(document.getElementById('result'), {childList: true}) }"
     )
     page.fill("#text", "\n".join(NEWS))
     expect(page.locator("#result")).to_contain_text("Krankenhaus")
-    assert page.evaluate("() => seen.size") > 1
+    assert page.evaluate("() => seen")[: len(lines)] == list(itertools.accumulate(lines))
+
+
+def test_an_error_is_put_in_words(page):
     page.select_option("#source", "auto")
     page.fill("#text", "これは日本語の文章です。明日の天気は晴れるでしょう。")
     expect(page.locator("#error")).to_contain_text("the pairs served are en to de")

@@ -36,7 +36,7 @@ def test_both_clients_return_what_the_library_does(guarded_service, translator):
             return [await getattr(client, name)(*a, **k, **pair) for name, a, k in calls]
 
     expected = [getattr(translator, name)(*a, **k, **pair) for name, a, k in calls]
-    with Client(guarded_service.url, api_key=KEY) as client:
+    with Client(guarded_service.url, api_key=KEY, headers={"X-Request-ID": "mine"}) as client:
         found = [getattr(client, name)(*a, **k, **pair) for name, a, k in calls]
         assert client.models()[0].pairs == translator.info.pairs
         with pytest.raises(RequestFailed, match="n_best") as failure:

@@ -6,7 +6,7 @@ import functools
 import httpx
 import pytest
 
-from dragoman.languages import Item, Route
+from dragoman.items import Item, Route
 from dragoman.options import Options
 from dragoman.results import ModelInfo, Pair, Translation
 from dragoman_serve import gateway as gateway_module

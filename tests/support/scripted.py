@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from dragoman.languages import Item, Route
+from dragoman.items import Item, Route
 from dragoman.options import Options
 from dragoman.search.hypothesis import Finished, Hypothesis
 from dragoman.text.job import Job

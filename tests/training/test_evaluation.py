@@ -3,7 +3,7 @@ import random
 import pytest
 import sacrebleu
 
-from dragoman.training.evaluation import Judge
+from dragoman.training.judge import Judge
 from support.sentences import NEWS
 
 REFERENCES = NEWS * 20

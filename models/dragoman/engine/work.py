@@ -10,15 +10,13 @@ import numpy.typing as npt
 
 from dragoman.search.base import Search
 
-Weights = npt.NDArray[np.float32]
-
 
 @dataclass(eq=False)
 class Sentence:
     source: Sequence[int]
     search: Search
     # If a list is given, each step adds its [live hypotheses, source tokens] cross-attention.
-    attention: list[Weights] | None = None
+    attention: list[npt.NDArray[np.float32]] | None = None
     # Set at admission. The sentence's slots hold its source, then its targets as they grow.
     first_slot: int = 0
     next_slot: int = 0

@@ -23,11 +23,19 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose_kernels(runtime: Runtime, *, overflows_float16: bool = False) -> Choice:
+def uses_gpu(runtime: Runtime) -> bool:
     has_cuda = runtime.device != "cpu" and torch.cuda.is_available()
     if runtime.device == "cuda" and not has_cuda:
         raise LoadError("device 'cuda' was asked for, but torch finds no GPU; use 'cpu' or 'auto'")
-    if has_cuda:
+    return has_cuda
+
+
+def cpu_threads(runtime: Runtime) -> int:
+    return runtime.threads or usable_cores(torch.get_num_threads())
+
+
+def choose_kernels(runtime: Runtime, *, overflows_float16: bool = False) -> Choice:
+    if uses_gpu(runtime):
         return _for_gpu(runtime, overflows_float16)
     if runtime.kernels == "torch":
         reason = "asked for by the kernels setting"
@@ -79,6 +87,6 @@ def _native(runtime: Runtime) -> Choice:
             f" use auto, torch or one of {', '.join(usable)}"
         )
     int8 = runtime.precision != "float32"
-    threads = runtime.threads or usable_cores(torch.get_num_threads())
+    threads = cpu_threads(runtime)
     kernels = NativeKernels(variant, int8=int8, threads=threads, screening=runtime.screening)
     return Choice(kernels, "int8" if int8 else "float32", reason)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import NamedTuple, get_args
+from typing import get_args
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from dragoman.kernels import library
@@ -21,24 +20,10 @@ from dragoman.kernels.interface import (
     Packed,
     Selection,
 )
-from dragoman.kernels.output import Screen, SelectCall, Selector
+from dragoman.kernels.output import SelectCall, Selector
+from dragoman.kernels.packing import Packer, Panels, Screen
 from dragoman.kernels.program import Program, allocate, steps_of
-from dragoman.kernels.quantize import ROTATION, Grid, Int8Weight, quantize_weight, two_bit_codes
-
-_ARENA_BYTES = 32 << 20
-_CACHE_LINE = 64
-_LARGEST_HALF = torch.finfo(torch.float16).max
-_WIDEST_SCREEN = 4096  # estimates are summed in 16 bits
-_LONGEST_SCREEN = 300_000  # tokens; each takes 21 bytes of a thread's stack
-
-
-class _Panels(NamedTuple):
-    weights: Tensor  # laid out as LinearOp describes
-    outputs: int
-    inputs: int
-    scales: Tensor | None = None
-    sums: Tensor | None = None
-    balance: Tensor | None = None
+from dragoman.kernels.quantize import ROTATION
 
 
 class NativeKernels:
@@ -52,59 +37,23 @@ class NativeKernels:
         self.name: str = variant.name.decode()
         self.cache_dtype = torch.float16 if int8 else torch.float32
         self.threads = threads
-        self.grid = Grid(variant.levels, variant.run_inputs)
         self.variant = variant
-        self._int8 = int8
+        self.packer = Packer(variant, int8=int8)
         self._screens = screening
         self._recording: Program | None = None
-        self._arena = torch.empty(0, dtype=torch.uint8)
 
     def place(self, tensor: Tensor) -> Tensor:
         return tensor.to(torch.float32, copy=True)
 
     def pack_table(self, table: Tensor) -> Tensor:
-        fits_half = max(-float(table.min()), float(table.max())) <= _LARGEST_HALF
-        return table.to(self.cache_dtype if fits_half else torch.float32, copy=True)
+        return self.packer.table(table)
 
     def pack(self, weight: Tensor, *, sparse_inputs: bool = False) -> Packed:
-        if sparse_inputs:
-            return self._keep(self.pack_table(weight).T)  # a row of outputs for each input
-        return self._panels(quantize_weight(weight, self.grid) if self._int8 else weight, weight)
-
-    def _panels(self, source: Int8Weight | Tensor, weight: Tensor) -> _Panels:
-        (outputs, inputs), panel = weight.shape, self.variant.panel
-        spare = -outputs % panel
-        values = source.float() if isinstance(source, Tensor) else source.values
-        padding = (0, -values.shape[1] % ROTATION, 0, spare)
-        values = F.pad(values, padding) if any(padding) else values
-        # [panels, groups of inputs, outputs in the panel, inputs in the group]
-        tiled = values.unflatten(1, (-1, 4 if self._int8 else 1)).unflatten(0, (-1, panel))
-        weights = self._keep(tiled.transpose(1, 2))
-        if isinstance(source, Tensor):
-            return _Panels(weights, outputs, inputs)
-        scales, sums = F.pad(source.scales, (0, spare)), F.pad(source.sums, (0, spare))
-        return _Panels(weights, outputs, inputs, scales, sums, source.balance)
+        return self.packer.by_input(weight) if sparse_inputs else self.packer.panels(weight)
 
     def output_layer(self, weight: Tensor, bias: Tensor | None, norm: Norm | None) -> OutputLayer:
-        if not self._int8:
-            return _Output(self, self.pack(weight), bias, norm, None)
-        quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
-        if self._screens and weight.shape[1] <= _WIDEST_SCREEN and len(weight) <= _LONGEST_SCREEN:
-            codes, scales = two_bit_codes(quantized)
-            panel = self.variant.screen_panel
-            spare = -len(codes) % panel
-            codes = F.pad(codes, (0, 0, 0, spare)).unflatten(0, (-1, 2, 2, panel // 4))
-            codes = self._keep(codes.permute(0, 4, 1, 3, 2))
-            screen = Screen(codes, F.pad(scales, (0, spare)), self._keep(quantized.values))
-        return _Output(self, self._panels(quantized, weight), bias, norm, screen)
-
-    def _keep(self, tensor: Tensor) -> Tensor:
-        """Copies weights into huge pages, each after the last, in the order a step reads them."""
-        if len(self._arena) < tensor.nbytes:
-            self._arena = torch.from_numpy(allocate(max(_ARENA_BYTES, tensor.nbytes)))
-        kept = self._arena[: tensor.nbytes]
-        self._arena = self._arena[tensor.nbytes + -tensor.nbytes % _CACHE_LINE :]
-        return kept.view(tensor.dtype).view(tensor.shape).copy_(tensor)
+        panels, screen = self.packer.output(weight, screening=self._screens)
+        return _Output(self, panels, bias, norm, screen)
 
     def new_cache(self, *shape: int) -> Tensor:
         block = allocate(math.prod(shape) * self.cache_dtype.itemsize)
@@ -259,7 +208,7 @@ class _Output:
     def __init__(
         self,
         kernels: NativeKernels,
-        weight: _Panels,
+        weight: Panels,
         bias: Tensor | None,
         norm: Norm | None,
         screen: Screen | None,
@@ -285,7 +234,7 @@ class _Output:
 def _add_linear(
     program: Program,
     x: Tensor,
-    weight: _Panels,
+    weight: Panels,
     norm: Norm | None,
     bias: Tensor | None,
     activation: Activation | None = None,

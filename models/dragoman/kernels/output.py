@@ -3,7 +3,6 @@ never recorded, and keeps its own buffers."""
 
 import ctypes
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,18 +11,11 @@ from torch import Tensor
 from dragoman.draw import Draw
 from dragoman.kernels import library
 from dragoman.kernels.interface import Selection
+from dragoman.kernels.packing import Screen
 from dragoman.kernels.program import Program, steps_of
 
 _BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
 _SCREENED_TOP_K = 200
-
-
-class Screen(NamedTuple):
-    """The weights again, laid out as ScreenOp describes."""
-
-    codes: Tensor
-    code_scales: Tensor
-    by_token: Tensor
 
 
 class Selector:

@@ -11,9 +11,9 @@ from dragoman.loaders.files import ConfigFile
 from dragoman.loaders.weights import WeightFiles
 from dragoman.nn.config import Config
 from dragoman.nn.transformer import Weights
+from dragoman.runtime import LONGEST_SENTENCE
 
 SHARED = "model.shared.weight"
-_LONGEST = 512  # tokens. Some models have more positions, but none was trained on such sentences.
 _ACTIVATIONS: dict[str, Activation] = {
     "relu": "relu",
     "swish": "silu",
@@ -58,7 +58,7 @@ def read_config(settings: ConfigFile, *, norm_first: bool, default_activation: s
         feed_forward=settings.number("encoder_ffn_dim"),
         encoder_layers=settings.number("encoder_layers"),
         decoder_layers=settings.number("decoder_layers"),
-        max_length=min(_LONGEST, settings.number("max_position_embeddings", 1024)),
+        max_length=min(LONGEST_SENTENCE, settings.number("max_position_embeddings", 1024)),
         activation=_ACTIVATIONS[activation],
         biased=True,
         norm_first=norm_first,

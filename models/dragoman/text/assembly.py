@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options
 from dragoman.results import (
     Alternative,

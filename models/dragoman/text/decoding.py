@@ -3,12 +3,12 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from dragoman.languages import Route
+from dragoman.items import Route
 from dragoman.options import MAX_WIDTH, Beam, Options, Sampling
 from dragoman.text.draft import Draft, read_draft
 from dragoman.text.given import with_prefix, with_stand_ins
 from dragoman.text.model import Answer, Attempt, Model
-from dragoman.text.segments import Segment
+from dragoman.text.segment import Segment
 from dragoman.text.toolkit import Toolkit
 
 _RETRY_WIDTH = 6

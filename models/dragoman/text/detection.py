@@ -31,10 +31,10 @@ def chances(text: str, options: Options) -> list[tuple[str, float]]:
     return [(language, float(chance)) for language, chance in ranked]
 
 
-def detect(text: str, options: Options, sources: Collection[str], target: str) -> str:
-    """One of `sources`, or `target`, or the tag of another language if it is clearly that."""
+def detect(text: str, options: Options, sources: Collection[str], target: str) -> tuple[str, float]:
+    """One of `sources`, or `target`, or another language if it is clearly that; and its chance."""
     if not (ranked := chances(text, options)):
-        return next(iter(sources), target)
+        return next(iter(sources), target), 0.0
 
     def likeliest(tags: Collection[str]) -> tuple[str, float]:
         matches = ((best_match(language, tags), chance) for language, chance in ranked)
@@ -45,12 +45,14 @@ def detect(text: str, options: Options, sources: Collection[str], target: str) -
     source, source_chance = likeliest(sources)
     target_chance = likeliest([target])[1]
     if ranked[0][1] > _ODDS_FOR_UNSERVED * max(source_chance, target_chance):
-        return ranked[0][0]
-    return target if target_chance > _ODDS_FOR_TARGET * source_chance else source
+        return ranked[0]
+    if target_chance > _ODDS_FOR_TARGET * source_chance:
+        return target, target_chance
+    return source, source_chance
 
 
 def _running_text(text: str, options: Options) -> str:
-    if options.format in ("html", "markdown"):
+    if options.has_markup:
         text = " ".join(block.text for block in parse(text, options).blocks)
     text = text.lstrip()[: 4 * _SAMPLE]
     edges = [edge for span in protected_spans(text, 0, len(text)) for edge in span[:2]]

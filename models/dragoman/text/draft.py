@@ -9,8 +9,8 @@ import numpy as np
 import regex
 
 from dragoman.search.hypothesis import Finished
-from dragoman.text.model import Answer, Tokenizer, Weights
-from dragoman.text.segments import STAND_IN, Segment
+from dragoman.text.model import Answer, Attention, Tokenizer
+from dragoman.text.segment import STAND_IN, Segment
 from dragoman.text.spelling import GAP, Speller
 
 _STAND_IN = rf"{STAND_IN}(?P<number>\d{{1,3}})(?!\d)"
@@ -18,9 +18,7 @@ _LETTER = rf"(?:(?!{_STAND_IN})[\w{GAP}])"
 _WORD = regex.compile(rf"(\s*)({_STAND_IN}|\d++(?:[.,:]\d++)++|{_LETTER}+|\S)")
 _STUTTER = regex.compile(r"(\p{L}{1,12}?)\1{4,}")
 _LONGEST_PHRASE = 12
-_DOUBT = (
-    0.05  # added to the divisor, so a word that looks only at the end token aligns with nothing
-)
+_DOUBT = 0.05  # added to the divisor, so a word that looks only at the end token aligns nowhere
 
 
 @dataclass(slots=True)
@@ -30,7 +28,7 @@ class Word:
     space: str  # before it
     text: str
     span: int | None = None  # which of the segment's spans it stands for
-    looks_at: Weights | None = None  # [source tokens], summing to under 1
+    looks_at: Attention | None = None  # [source tokens], summing to under 1
     given: int = 0  # how many of its characters lie in the caller's prefix
 
 
@@ -66,7 +64,7 @@ def copied_draft(segment: Segment) -> Draft:
 def read_draft(
     found: Finished,
     answer: Answer,
-    attention: Sequence[Weights] | None,
+    attention: Sequence[Attention] | None,
     segment: Segment,
     tokenizer: Tokenizer,
     speller: Speller,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dragoman.errors import InvalidField, TooLarge
 from dragoman.text.model import Attempt, Model
-from dragoman.text.segments import STAND_IN, Segment
+from dragoman.text.segment import STAND_IN, Segment
 
 
 def with_prefix(model: Model, attempt: Attempt, prefix: str) -> Attempt:

@@ -4,7 +4,7 @@ from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from dragoman.errors import InvalidField, TooLarge
-from dragoman.languages import Item
+from dragoman.items import Item
 from dragoman.options import Options
 from dragoman.results import Translation, WarningCode
 from dragoman.text.assembly import Assembly, Part
@@ -16,7 +16,8 @@ from dragoman.text.given import continued, with_prefix, with_translation
 from dragoman.text.model import Answer, Attempt
 from dragoman.text.rendering import render
 from dragoman.text.review import TRUNCATED, UNKNOWN_DROPPED, review
-from dragoman.text.segments import Segment, Segmenter
+from dragoman.text.segment import Segment
+from dragoman.text.segmenter import Segmenter
 from dragoman.text.toolkit import Toolkit
 
 Task = Generator[Attempt, Answer, None]  # yields each search that it needs

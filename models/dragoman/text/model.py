@@ -11,7 +11,7 @@ from dragoman.options import Options
 from dragoman.search.hypothesis import Finished
 from dragoman.search.trace import Recorder
 
-Weights = npt.NDArray[np.float32]
+Attention = npt.NDArray[np.float32]
 
 
 class Tokenizer(Protocol):
@@ -57,5 +57,5 @@ class Attempt:
 class Answer(NamedTuple):
     attempt: Attempt
     hypotheses: list[Finished]  # best first
-    attention: Sequence[Weights] | None  # for each step, [live hypotheses, source tokens]
+    attention: Sequence[Attention] | None  # for each step, [live hypotheses, source tokens]
     recorder: Recorder | None = None

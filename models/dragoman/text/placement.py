@@ -8,8 +8,8 @@ import numpy as np
 
 from dragoman.text.draft import Word
 from dragoman.text.formats.block import Mark
-from dragoman.text.model import Weights
-from dragoman.text.segments import Segment
+from dragoman.text.model import Attention
+from dragoman.text.segment import Segment
 
 _INSIDE = 0.5  # the share of its attention that a word must give a range to belong to it
 _CLEAR = 0.3  # with less than this on even its best word, the place of a pair is a guess
@@ -28,7 +28,7 @@ class Aligner:
             self._spread[token, start + 1 : end + 1] = 1 / max(1, end - start)
         self._spread = self._spread.cumsum(1)
 
-    def before(self, words: Sequence[Word]) -> Weights:
+    def before(self, words: Sequence[Word]) -> Attention:
         """[words, characters + 1]: the attention on all that precedes each position."""
         size, position = self._spread.shape[1], 0
         rows = np.zeros((len(words), size), np.float32)
@@ -81,7 +81,7 @@ class Placement:
     guessed: bool = False
 
 
-def best_range(shares: Weights, can_bound: Sequence[bool]) -> tuple[int, int, float] | None:
+def best_range(shares: Attention, can_bound: Sequence[bool]) -> tuple[int, int, float] | None:
     """The run of words that best holds the attention, with its gain. It has one word at least."""
     best, start, gain = None, None, 0.0
     for index, share in enumerate(shares.tolist()):
@@ -94,7 +94,7 @@ def best_range(shares: Weights, can_bound: Sequence[bool]) -> tuple[int, int, fl
 
 
 class _Placer:
-    def __init__(self, segment: Segment, words: Sequence[Word], before: Weights) -> None:
+    def __init__(self, segment: Segment, words: Sequence[Word], before: Attention) -> None:
         self.placement = Placement()
         self._text, self._before = segment.text, before
         self._is_word = [word.span is not None or word.text[0].isalnum() for word in words]
@@ -159,11 +159,11 @@ class _Placer:
             self.placement.guessed = True
         self.placement.gaps[end].append(node.closing)
 
-    def _shares(self, node: _Node, low: int, high: int) -> Weights:
+    def _shares(self, node: _Node, low: int, high: int) -> Attention:
         return self._before[low:high, node.end] - self._before[low:high, node.start]
 
 
-def place_marks(segment: Segment, words: Sequence[Word], before: Weights) -> Placement:
+def place_marks(segment: Segment, words: Sequence[Word], before: Attention) -> Placement:
     present = {mark for _, mark in segment.marks}
     open_nodes = [_Node(0, len(segment.text))]
     for position, mark in segment.marks:

@@ -11,11 +11,10 @@ from dragoman.text.formats.block import OBJECT, ORNAMENT, Mark
 from dragoman.text.given import continued
 from dragoman.text.model import Tokenizer
 from dragoman.text.placement import Aligner, Placement, best_range, place_marks
-from dragoman.text.segments import STAND_IN, Segment
+from dragoman.text.segment import ANY_STAND_IN, Segment
 from dragoman.text.spans import Span
 
 _MID_LINE = regex.compile(r"(?r)\p{L}[^\n\r]{0,200}")
-_STAND_IN = re.compile(rf"{STAND_IN}\d+")
 
 
 class Rendered(NamedTuple):
@@ -125,7 +124,7 @@ def _write(segment: Segment, words: list[Word], placement: Placement) -> str:
                 if isinstance(item, Mark):
                     add_markup(item.markup)
                 else:
-                    text += _STAND_IN.sub("", item)
+                    text += ANY_STAND_IN.sub("", item)
         for word in words[index : index + 1]:
             if word.span is None:
                 text += word.text

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dragoman.errors import brief
 from dragoman.results import WarningCode
 from dragoman.text.draft import Draft
-from dragoman.text.segments import STAND_IN, Segment
+from dragoman.text.segment import ANY_STAND_IN, Segment
 from dragoman.text.spans import Kind
 
 Note = tuple[WarningCode, str]
@@ -21,7 +21,6 @@ UNKNOWN_DROPPED: Note = (
     WarningCode.UNKNOWN_TOKEN_DROPPED,
     "a character that the model cannot write was left out",
 )
-_STAND_IN = re.compile(rf"{STAND_IN}\d+")
 # Digits, in groups of three or with a decimal part. Languages differ in the signs between them.
 _NUMBER = re.compile(r"\d+(?:[.,\s'’]\d{3}(?!\d))*(?:[.,:]\d+)*")
 
@@ -51,7 +50,7 @@ def review(segment: Segment, draft: Draft, guessed: bool) -> Iterator[Note]:
         yield WarningCode.OUTPUT_TOO_SHORT, "the translation is far shorter, and may lack a part"
     if draft.length_ratio > 2:
         yield WarningCode.OUTPUT_TOO_LONG, "the translation is far longer, and may add to it"
-    source = _STAND_IN.sub(" ", segment.text)
+    source = ANY_STAND_IN.sub(" ", segment.text)
     output = "".join(word.space + (word.text if word.span is None else " ") for word in draft.words)
     if (before := _numbers(source)) != (after := _numbers(output)):
         lost, new = (", ".join(numbers) or "none" for numbers in (before - after, after - before))

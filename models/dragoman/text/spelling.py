@@ -17,9 +17,7 @@ _MORE_LETTERS = {"fr": "œæ", "ro": "ăâîșț"}
 _AS_LISTED = str.maketrans({"œ": "oe", "æ": "ae", "ş": "ș", "ţ": "ț"})
 _RARE_LETTER = 10  # words; a letter in fewer is from loan words
 _MOST_GAPS = 2
-_EVIDENCE = (
-    2  # letters after the gap that a listed word must share, unless the whole word is listed
-)
+_EVIDENCE = 2  # letters after the gap that a listed word must share, unless all of it is listed
 
 
 class Speller:

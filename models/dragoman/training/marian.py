@@ -13,6 +13,7 @@ from dragoman.loaders.bart_layout import SHARED, folded_weights, layer_names
 from dragoman.loaders.files import ConfigFile
 from dragoman.loaders.marian import IMPOSSIBLE, marian_config, marian_positions
 from dragoman.nn.transformer import Transformer
+from dragoman.runtime import LONGEST_SENTENCE
 from dragoman.training.batches import Padded
 from dragoman.training.kernels import TrainingKernels
 from dragoman.training.network import Dropout, Network
@@ -39,7 +40,7 @@ def marian_settings(recipe: Recipe, vocabulary: int) -> dict[str, Any]:
         "encoder_ffn_dim": recipe.feed_forward,
         "decoder_ffn_dim": recipe.feed_forward,
         "activation_function": "relu",
-        "max_position_embeddings": 512,
+        "max_position_embeddings": LONGEST_SENTENCE,
         "scale_embedding": True,
         "dropout": recipe.dropout,
         "pad_token_id": pad,

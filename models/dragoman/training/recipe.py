@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-import yaml
-
 from dragoman.checks import check_choice, check_integer, check_number, check_text
 from dragoman.errors import InvalidField, brief
 from dragoman.languages import standard_tag
+from dragoman.runtime import LONGEST_SENTENCE
+from dragoman.yaml_file import read_yaml
 
 Architecture = Literal["transformer", "first-state", "lstm"]  # only the first can be served
 
@@ -51,7 +51,7 @@ class Recipe:
             elif field.type is float:
                 check_number(name, value, allow_zero=name != "learning_rate", highest=0.9)
         check_choice("architecture", self.architecture, get_args(Architecture))
-        check_integer("max_tokens", self.max_tokens, 2, 512)
+        check_integer("max_tokens", self.max_tokens, 2, LONGEST_SENTENCE)
         tags = [standard_tag(self.source), standard_tag(self.target)]
         if None in tags or tags[0] == tags[1]:
             raise InvalidField(
@@ -65,11 +65,7 @@ class Recipe:
 
 def read_recipe(path: Path, **changes: Any) -> Recipe:
     """A change that is None is no change."""
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
-        raise InvalidField(f"the recipe {path} cannot be read: {cause}") from None
+    content = read_yaml(path, "recipe")
     if not isinstance(content, dict) or not {"source", "target"} <= set(content):
         raise InvalidField(f"the recipe {path} must be a YAML mapping with a source and a target")
     kinds = {field.name: field.type for field in fields(Recipe)}

@@ -16,10 +16,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
+from dragoman.corpus import read_split
 from dragoman.errors import DragomanError, InvalidField
 from dragoman.training.baselines import build_network
 from dragoman.training.batches import Example, by_length
-from dragoman.training.corpus import read_split
 from dragoman.training.folder import RunFolder, locked
 from dragoman.training.loss import backward, teacher_forced
 from dragoman.training.recipe import Recipe

@@ -6,6 +6,7 @@ import torch
 
 from dragoman.kernels.reference import TorchKernels
 from dragoman.options import Options
+from dragoman.runtime import LONGEST_SENTENCE
 from dragoman.search.driver import selection_for, start_search
 from dragoman.search.hypothesis import Finished
 from dragoman.training.batches import pad
@@ -13,7 +14,6 @@ from dragoman.training.network import Network
 from dragoman.training.vocabulary import END_TOKEN
 
 _ROWS = 256
-LONGEST = 512  # tokens, as for a served model
 
 
 @torch.no_grad()
@@ -32,7 +32,7 @@ def search_all(
         start_search(
             options,
             end_token=END_TOKEN,
-            max_tokens=min(LONGEST, options.token_cap(len(source))),
+            max_tokens=min(LONGEST_SENTENCE, options.token_cap(len(source))),
             place=(place, 0),
         )
         for place, source in enumerate(sources, first)

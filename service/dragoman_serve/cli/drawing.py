@@ -11,9 +11,11 @@ _WINNER = "#1a5fb4"
 
 
 def _shown(token: str) -> str:
-    """A dot joins a token to the one before it."""
+    """A dot joins a token to the one before it, as on the page."""
     text = "".join(c if c.isprintable() else "\ufffd" for c in token)
-    return text[1:] or "␣" if text.startswith(" ") else text if text[:1] == "<" else f"·{text}"
+    if text.startswith(" "):
+        return text[1:] or "␣"
+    return f"·{text}" if text[:1].isalnum() else text
 
 
 def tree_lines(trace: Trace) -> Iterator[str]:

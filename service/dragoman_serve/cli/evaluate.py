@@ -8,9 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from dragoman.corpus import read_parallel
 from dragoman.errors import InvalidField
 from dragoman.fields import options_from_fields
-from dragoman.training.corpus import read_parallel
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
 from dragoman_serve.cli.runtime_flags import add_model_flags, settings_of
 from dragoman_serve.cli.writing import open_output
@@ -43,7 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
         _check_plot(arguments.plot)
     sources, references = read_parallel(arguments.source_file, arguments.reference_file)
 
-    from dragoman.training.evaluation import Judge, open_model
+    from dragoman.training.evaluation import open_model
+    from dragoman.training.judge import Judge
 
     name, judge = settings.models[0], Judge(references, arguments.target)
     pair, stated = (arguments.source, arguments.target), settings.pairs.get(name, ())

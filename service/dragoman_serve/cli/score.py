@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
+from dragoman.corpus import read_parallel
 from dragoman.errors import InvalidField
 from dragoman.options import PenaltyStyle
-from dragoman.training.corpus import read_parallel
 from dragoman_serve.cli.runtime_flags import add_model_flags, load_translator, settings_of
 
 

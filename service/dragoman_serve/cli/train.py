@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from dragoman.errors import LoadError
-from dragoman.runtime import Device, Runtime, usable_cores
+from dragoman.runtime import Device, Runtime
 from dragoman.training.recipe import read_recipe
 
 
@@ -33,12 +32,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     import torch
 
+    from dragoman.kernels.choose import cpu_threads, uses_gpu
     from dragoman.training.trainer import train
 
-    has_cuda = runtime.device != "cpu" and torch.cuda.is_available()
-    if runtime.device == "cuda" and not has_cuda:
-        raise LoadError("device 'cuda' was asked for, but torch finds no GPU; use 'cpu' or 'auto'")
-    torch.set_num_threads(runtime.threads or usable_cores(torch.get_num_threads()))
+    device = torch.device("cuda" if uses_gpu(runtime) else "cpu")
+    torch.set_num_threads(cpu_threads(runtime))
     torch.set_flush_denormal(True)  # tiny probabilities would otherwise slow a CPU many times over
-    train(recipe, arguments.data, arguments.output, torch.device("cuda" if has_cuda else "cpu"))
+    train(recipe, arguments.data, arguments.output, device)
     print(f"The model is in {arguments.output}.")

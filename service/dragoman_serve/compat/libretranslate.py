@@ -9,7 +9,6 @@ from fastapi import APIRouter, Request, Response
 
 from dragoman.checks import check_choice
 from dragoman.errors import InvalidField, brief
-from dragoman.languages import best_match
 from dragoman.options import Beam, Options
 from dragoman.results import Translation
 from dragoman.routing import is_auto
@@ -17,8 +16,9 @@ from dragoman.text.detection import chances
 from dragoman_serve.compat.fields import read_fields, string, strings, warning_headers
 from dragoman_serve.errors import LIBRETRANSLATE
 from dragoman_serve.gateway import Gateway
+from dragoman_serve.http.body import while_connected
 from dragoman_serve.http.keys import Keys
-from dragoman_serve.http.planning import timed, translated
+from dragoman_serve.http.planning import planned, timed
 from dragoman_serve.schemas import TranslateRequest, parse_body
 
 _OWN_CODES = {"pb": "pt-BR", "zt": "zh-Hant"}
@@ -58,13 +58,14 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
             "n_best": n_best,
             "beam_size": max(Beam.size, n_best),
         }
-        outcome = await translated(request, gateway, parse_body(native, TranslateRequest))
+        plan = await planned(request, gateway, parse_body(native, TranslateRequest))
+        outcome = await while_connected(request, gateway.translate(plan))
         found = outcome.translations
         columns: dict[str, list[Any]] = {"translatedText": [each.text for each in found]}
         if is_auto(source):
-            options = Options(format="html" if format == "html" else "text")
-            detected = (_detected(*pair, options) for pair in zip(texts, found, strict=True))
-            columns["detectedLanguage"] = await asyncio.to_thread(list, detected)
+            columns["detectedLanguage"] = [
+                _guess(item.route.source, item.confidence or 0) for item in plan.items
+            ]
         if wanted:
             columns["alternatives"] = list(map(_other_texts, found))
         is_list = isinstance(fields["q"], list)
@@ -84,7 +85,7 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
         gateway.check_size(texts, sum(map(len, texts)))
         ranked = await asyncio.to_thread(chances, " ".join(texts), Options()) or [("en", 0.0)]
         likely = ranked[:1] + [each for each in ranked[1:_GUESSES] if each[1] >= 0.01]
-        return [{"confidence": round(100 * chance, 1), "language": tag} for tag, chance in likely]
+        return [_guess(*each) for each in likely]
 
     @router.get("/frontend/settings")
     async def libretranslate_settings() -> dict[str, Any]:
@@ -108,6 +109,10 @@ def _named(tag: str) -> dict[str, Any]:
     return {"code": tag, "name": langcodes.get(tag).display_name()}
 
 
+def _guess(tag: str, chance: float) -> dict[str, Any]:
+    return {"confidence": round(100.0 * chance, 1), "language": tag}
+
+
 def _alternatives(value: Any) -> int:
     try:
         return max(0, int(value))
@@ -118,9 +123,3 @@ def _alternatives(value: Any) -> int:
 def _other_texts(translation: Translation) -> list[str]:
     texts = dict.fromkeys(each.text for each in translation.alternatives)
     return [text for text in texts if text not in ("", translation.text)]
-
-
-def _detected(text: str, translation: Translation, options: Options) -> dict[str, Any]:
-    taken = [translation.source]
-    chance = next((p for language, p in chances(text, options) if best_match(language, taken)), 0.0)
-    return {"confidence": round(100 * chance, 1), "language": translation.source}

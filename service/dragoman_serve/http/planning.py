@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from dragoman.fields import strategy_name
 from dragoman.options import Tags
 from dragoman_serve.backend import Outcome
 from dragoman_serve.gateway import Gateway, Plan
@@ -22,7 +23,7 @@ async def planned(
         plan = await gateway.plan_scoring(body, state.request_id, state.key)
     else:
         plan = await gateway.plan(body, state.request_id, state.key, tags or Tags())
-        state.strategy = type(plan.options.strategy).__name__.lower()
+        state.strategy = strategy_name(plan.options.strategy)
     pairs = {"-".join(item.route[1:]) for item in plan.items}
     state.pair = "several" if len(pairs) > 1 else "".join(pairs)
     state.characters = plan.characters

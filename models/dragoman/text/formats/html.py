@@ -120,9 +120,8 @@ class Walker:
                 "text",
             )
         was_translating = self._translating
-        if name in self._elements.parting or (
-            name == "a" and self._links > 0
-        ):  # a menu is not a sentence
+        in_a_menu = name == "a" and self._links > 0  # which is not a sentence
+        if name in self._elements.parting or in_a_menu:
             self.part()
         wanted = name not in self._elements.left_alone and (
             was_translating if translate is None else translate

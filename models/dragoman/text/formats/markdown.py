@@ -86,9 +86,10 @@ class _Reader:
             elif kind in ("InlineHtml", "FootnoteReference"):
                 self._reach(start)
                 [token, *more] = tokenize(self._source, start, end)
-                self._walker.point(start, end) if more or not token.name else self._walker.tag(
-                    token
-                )
+                if more or not token.name:
+                    self._walker.point(start, end)
+                else:
+                    self._walker.tag(token)
             else:
                 self._between_blocks(kind, name, start, end)
             self._cursor = end

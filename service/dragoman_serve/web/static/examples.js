@@ -1,7 +1,7 @@
 // The worked examples. The service searches them; the checks are made here.
 
 import { call, latestOnly } from "./api.js";
-import { $, answerCard, el, fill, fixed, quiet, shown, showValues } from "./dom.js";
+import { $, answerCard, el, fill, fixed, quiet, showValues } from "./dom.js";
 import { drawTree } from "./tree.js";
 
 const EXAMPLES = {
@@ -52,7 +52,7 @@ export function showExample() {
       return answerCard(title, text, `p = ${product(probabilities).toPrecision(3)} · log ${fixed(log_prob, 3)} · score ${fixed(score, 3)}`);
     }));
     showVerdict(worked);
-    drawTree($("example-tree"), worked.trace, shown);
+    drawTree($("example-tree"), worked.trace);
   });
 }
 

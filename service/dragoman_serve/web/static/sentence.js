@@ -20,7 +20,7 @@ export async function showSearch(request, signal) {
     const ending = finish_reason === "eos" ? "ended on the end token" : "stopped at the cap";
     return answerCard(searches[place][0], text, `Score ${fixed(score, 3)} · ${length} tokens · ${ending}`);
   }));
-  drawTree($("tree"), results[1].sentences[0].trace, shown);
+  drawTree($("tree"), results[1].sentences[0].trace);
 }
 
 export async function showAlignment(request, signal) {

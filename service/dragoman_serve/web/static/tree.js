@@ -1,6 +1,6 @@
 // Draws a trace: a row for each step, a box for each hypothesis, and the selected one's next tokens.
 
-import { el, fill, fixed, percent, quiet, roving, shade, table } from "./dom.js";
+import { el, fill, fixed, percent, quiet, roving, shade, shown, table } from "./dom.js";
 
 const COLUMN = 74, ROW = 56, BOX_WIDTH = 68, BOX_HEIGHT = 36, GUTTER = 28, EDGE = 4;
 const FATES = { kept: "Kept for the next step.", pruned: "Pruned here.", finished: "Finished here." };
@@ -29,7 +29,7 @@ function edge(node) {
   return el("path", { class: classes(node), d: `M${x1} ${y1}C${x1} ${middle} ${x2} ${middle} ${x2} ${y2}` });
 }
 
-function describe(node, label) {
+function describe(node) {
   const path = [];
   for (let each = node; each.parent; each = each.parent) path.unshift(each.token);
   const text = path.filter((token) => token !== "</s>").join("");
@@ -38,14 +38,14 @@ function describe(node, label) {
   if (!node.next) return parts;
   const { tokens, survivors, forced } = node.next, sampled = survivors !== null;
   const meter = (share) => el("span", { class: "meter", style: shade(share) }, share ? percent(share) : "cut");
-  const rows = tokens.map((each) => [label(each.token), meter(Math.exp(each.log_prob)), sampled ? meter(each.chance) : fixed(each.log_prob)]);
+  const rows = tokens.map((each) => [shown(each.token), meter(Math.exp(each.log_prob)), sampled ? meter(each.chance) : fixed(each.log_prob)]);
   parts.push(table(["Next token", "Probability", sampled ? "After filters" : "Log p"], rows));
   if (sampled) parts.push(quiet(`Top-k and top-p leave ${survivors.toLocaleString("en")} of the tokens.`));
   if (forced) parts.push(quiet("This token was given, not chosen."));
   return parts;
 }
 
-export function drawTree(container, trace, label) {
+export function drawTree(container, trace) {
   const rows = layOut(trace), last = rows.length - 1, nodeOf = new Map();
   const aside = el("aside", { class: "card", "aria-live": "polite" });
   const width = GUTTER + COLUMN * Math.max(...rows.map((row) => row.length));
@@ -54,12 +54,12 @@ export function drawTree(container, trace, label) {
   function select(node) {
     canvas.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
     node.box.ariaPressed = "true";
-    fill(aside, describe(node, label));
+    fill(aside, describe(node));
   }
 
   const layers = rows.map((row, step) => {
     const boxes = row.map((node) => {
-      const style = { left: px(left(node)), top: px(top(node)) }, name = node.parent ? label(node.token) : "start";
+      const style = { left: px(left(node)), top: px(top(node)) }, name = node.parent ? shown(node.token) : "start";
       const choose = () => select(node), title = `${name}, step ${step}, ${node.fate}`;
       node.box = el("button", { class: `node ${classes(node)}`, style, title, tabindex: -1, onfocus: choose, onclick: choose },
         el("span", {}, name), el("span", {}, fixed(node.log_prob)));
