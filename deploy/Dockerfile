@@ -12,12 +12,14 @@ ARG TORCH_INDEX_URL=
 RUN deploy/install.sh /opt/dragoman
 
 FROM ${BASE}
-# The health check and KubeRay's probes run wget.
-RUN apt-get update && apt-get install -y --no-install-recommends wget \
+# The health check and KubeRay's probes run wget. Triton compiles its launcher when it first runs.
+RUN apt-get update && apt-get install -y --no-install-recommends wget gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 dragoman \
     && install -d -o dragoman /models
 COPY --from=build /opt/dragoman /opt/dragoman
+# KubeRay may start Ray in a login shell, which resets PATH.
+RUN ln -s /opt/dragoman/bin/ray /usr/local/bin/ray
 ENV PATH=/opt/dragoman/bin:$PATH HF_HOME=/models DRAGOMAN_HOST=0.0.0.0
 USER 10001
 WORKDIR /home/dragoman

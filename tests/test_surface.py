@@ -1,15 +1,20 @@
 """What programs may rely on. A line of surface.txt, once released, must never go."""
 
+import copy
 import inspect
 import os
+from dataclasses import replace
 from pathlib import Path
+
+from prometheus_client import Counter, Histogram
 
 import dragoman
 from dragoman_serve import client
+from dragoman_serve.app import build_app
 from dragoman_serve.cli.main import build_parser
 from dragoman_serve.gateway import Gateway
-from dragoman_serve.http.app import build_app
 from dragoman_serve.metrics.replica import ReplicaMetrics
+from dragoman_serve.replicas import Report
 from dragoman_serve.settings import Settings
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -19,11 +24,11 @@ PROSE = {"description", "title", "summary", "examples", "operationId", "tags", "
 def leaves(value, path):
     if isinstance(value, dict):
         for key, each in value.items():
-            if key not in PROSE:
+            if key not in PROSE or path.endswith(" properties"):
                 yield from leaves(each, f"{path} {key}")
             elif path.split()[-2:-1] == ["responses"]:
                 yield path
-    elif isinstance(value, list):
+    elif isinstance(value, list | tuple):
         for each in value:
             yield from leaves(each, path)
     else:
@@ -55,16 +60,29 @@ def flags():
                 yield from (f"command {name} {flag} {c}".strip() for c in action.choices or [""])
 
 
+def metrics(gateway, translator):
+    on_a_gpu = copy.copy(translator)
+    on_a_gpu.info = replace(translator.info, device="cuda")
+    own = list(ReplicaMetrics(on_a_gpu).collect())
+    report = Report(model="model", replica="r", node="n", rows_per_second=1, metrics=own)
+    gateway.replicas["model"].hear(report)
+    for each in vars(gateway.metrics).values():  # a metric shows its labels once it has a series
+        if isinstance(each, Counter | Histogram):
+            each.labels(*each._labelnames)
+    for family in gateway.metrics.collect():
+        yield f"metric {family.name} {family.type}"
+        yield from (f"metric {family.name} label {k}" for s in family.samples for k in s.labels)
+
+
 def test_the_public_surface_is_the_recorded_one(translator):
     settings = Settings()
     gateway = Gateway({"model": None}, settings.limits)
-    families = [*gateway.metrics.collect(), *ReplicaMetrics(translator).collect()]
     found = {
         *leaves(build_app(gateway, settings).openapi(), "http"),
         *python_names(),
         *flags(),
         *(f"setting {name}={field.default!r}" for name, field in Settings.model_fields.items()),
-        *(f"metric {family.name} {family.type}" for family in families),
+        *metrics(gateway, translator),
     }
     recorded = set(RECORD.read_text().splitlines())
     assert not recorded - found, "these were offered, and are gone"

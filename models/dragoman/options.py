@@ -56,6 +56,7 @@ class Tags:
 
     xml: bool = False  # no name has HTML's meaning
     ignored: frozenset[str] = frozenset()  # more elements to leave alone, in lower case
+    lines: bool = False  # a line's end parts sentences, as in plain text
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,7 @@ from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 import httpx
 from pydantic import TypeAdapter
 
-from dragoman.errors import DragomanError, ErrorCode
+from dragoman.errors import DragomanError, ErrorCode, brief
 from dragoman.fields import strategy_fields
 from dragoman.options import Detail, Format, PenaltyStyle, Splitting, Strategy
 from dragoman.results import ModelInfo, Score, Translation
@@ -86,7 +86,9 @@ class _Base(Generic[Http]):
             raise RequestFailed(f"{url!r} is not a service's URL: {error}") from None
         waits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
         self._http: Http = self._http_class(base_url=url, timeout=waits, **httpx_options)
-        if api_key:
+        if api_key := (api_key or "").strip():
+            if not api_key.isprintable():  # httpx would put the key in its error
+                raise RequestFailed("the API key holds a control character; check how it was read")
             self._http.headers.update({b"Authorization": f"Bearer {api_key}".encode()})
 
     def _pause(self, outcome: httpx.Response | httpx.HTTPError, attempt: int) -> float:
@@ -199,8 +201,17 @@ def _sending(route: str, body: Mapping[str, Any] | None) -> dict[str, Any]:
     if body is None:
         return {"method": "GET", "url": route}
     # In ASCII, so that a lone surrogate reaches the service and gets its error.
-    content, headers = json.dumps(dict(body)), {"Content-Type": "application/json"}
+    content, headers = json.dumps(body, default=_plain), {"Content-Type": "application/json"}
     return {"method": "POST", "url": route, "content": content, "headers": headers}
+
+
+def _plain(value: object) -> object:
+    """For the mappings and sequences that are not a dict, a list or a tuple."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence):
+        return list(value)
+    raise RequestFailed(f"a request holds only what JSON can; got {brief(value)}")
 
 
 def _translate_body(text: str | Sequence[str], options: TranslateOptions) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from dragoman.runtime import Runtime
 from dragoman_serve.http.listener import bind
 from dragoman_serve.preflight import run_preflight
 from dragoman_serve.ray_setup import embedded_ray, joined_ray
-from dragoman_serve.settings import Settings
+from dragoman_serve.settings import Settings, misspelt_variables
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -30,15 +30,8 @@ def serve_until_stopped(settings: Settings) -> None:
         _interrupt_once()
         # The port is held until the gateway needs it, so a second service fails at once.
         reserved = stack.enter_context(bind(settings.host, settings.port))
-        if (
-            not settings.api_keys
-            and not ipaddress.ip_address(reserved.getsockname()[0]).is_loopback
-        ):
-            print(
-                f"dragoman: warning: listening on {settings.host} with no API keys, so anyone who"
-                " can reach the port can use it; set DRAGOMAN_API_KEYS",
-                file=sys.stderr,
-            )
+        for warning in _warnings(settings, reserved.getsockname()[0]):
+            print(f"dragoman: warning: {warning}", file=sys.stderr)
         models = {name: settings.pairs.get(name, []) for name in settings.models}
         if settings.ray_address:
             stack.enter_context(joined_ray(settings.ray_address))
@@ -62,6 +55,16 @@ def serve_until_stopped(settings: Settings) -> None:
             time.sleep(0.1)
         print(ready_line(settings, infos), flush=True)
         _wait_then_drain(gateway, settings.drain_seconds)
+
+
+def _warnings(settings: Settings, address: str) -> Iterator[str]:
+    for variable, meant in misspelt_variables(settings).items():
+        yield f"the service does not read {variable}; did you mean {meant}?"
+    if not settings.api_keys and not ipaddress.ip_address(address).is_loopback:
+        yield (
+            f"listening on {settings.host} with no API keys, so anyone who can reach the port can"
+            " use it; set DRAGOMAN_API_KEYS"
+        )
 
 
 @contextlib.contextmanager

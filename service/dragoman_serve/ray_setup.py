@@ -1,4 +1,4 @@
-"""Every departure from Ray's defaults. Ray reads its settings at import, so import it from here on.
+"""Starts or joins Ray. It reads its settings at import, so it must first be imported from here.
 
 An embedded Ray must contact no outside address, listen only on loopback, and leave nothing behind.
 """

@@ -1,5 +1,6 @@
 """The service's settings: from flags, then DRAGOMAN_* variables, then the config file."""
 
+import difflib
 import json
 import os
 from collections.abc import Mapping
@@ -108,20 +109,30 @@ class Settings(Limits):
         return Runtime(**{field.name: values[field.name] for field in fields(Runtime)})
 
 
+_VARIABLES = {"DRAGOMAN_MODEL": "models"} | {
+    f"DRAGOMAN_{name.upper()}": name for name in Settings.model_fields if name != "version"
+}
+
+
+def misspelt_variables(settings: Settings) -> dict[str, str]:
+    """Those that are near the name of a setting left unset, and that name. Others may well be
+    someone else's: Kubernetes makes some from a Service's name."""
+    unset = [each for each, name in _VARIABLES.items() if name not in settings.model_fields_set]
+    return {
+        variable: close[0]
+        for variable, value in os.environ.items()
+        if value and variable.startswith("DRAGOMAN_") and variable not in _VARIABLES
+        if (close := difflib.get_close_matches(variable, unset, 1, 0.9))
+    }
+
+
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
     """A flag that is None and a variable that is empty count as unset."""
     if config is None and os.environ.get("DRAGOMAN_CONFIG"):
         config = Path(os.environ["DRAGOMAN_CONFIG"])
     # Each setting's value, and where it came from.
     found = {name: (value, f"{name} in {config}") for name, value in _read(config).items()}
-    for name, variable in (
-        ("models", "DRAGOMAN_MODEL"),
-        *(
-            (name, f"DRAGOMAN_{name.upper()}")
-            for name in Settings.model_fields
-            if name != "version"
-        ),
-    ):
+    for variable, name in _VARIABLES.items():
         if os.environ.get(variable):
             found[name] = (os.environ[variable], variable)
     for name in Settings.model_fields:

@@ -10,10 +10,8 @@ import yaml
 from ray.serve.schema import ServeDeploySchema
 
 from dragoman_serve.settings import settings_from_arguments
-from support.running import CAPTIONS, ROOT
+from support.running import CAPTIONS, DEPLOY, ROOT
 from support.sentences import GERMAN
-
-DEPLOY = ROOT / "deploy"
 
 
 def test_the_dashboard_is_what_its_script_makes():

@@ -1,5 +1,6 @@
 """Real services are started, broken and stopped."""
 
+import contextlib
 import os
 import signal
 import threading
@@ -11,30 +12,38 @@ from support.running import CAPTIONS, alive, free_port, running_service, wait_un
 from support.sentences import GERMAN
 
 pytestmark = pytest.mark.slow
-SLOW = {"text": GERMAN * 30, "format": "raw", "min_tokens": 80, "max_tokens": 80}
+SLOW = {"text": GERMAN * 30, "format": "raw", "min_tokens": 80, "max_tokens": 80, "beam_size": 16}
+
+
+@contextlib.contextmanager
+def under_load(service, **fields):
+    """Eight clients keep asking. Afterwards the list holds each one's last reply."""
+    stop, last_replies = threading.Event(), []
+
+    def keep_asking():
+        while True:
+            reply = service.post(text=GERMAN, min_tokens=40, **fields)
+            assert reply.status_code == 200, reply.text
+            if stop.is_set():
+                return reply.json()
+
+    with ThreadPoolExecutor(8) as pool:
+        clients = [pool.submit(keep_asking) for _ in range(8)]
+        try:
+            yield last_replies
+        finally:
+            stop.set()
+    last_replies += (client.result() for client in clients)
 
 
 def test_killing_a_replica_under_load_loses_no_request():
-    with running_service("--model", CAPTIONS) as service, ThreadPoolExecutor(8) as pool:
-        stop = threading.Event()
-
-        def keep_asking():
-            replies = []
-            while not stop.is_set():
-                replies.append(service.post(text=GERMAN, strategy="sampling", min_tokens=40))
-            return replies
-
-        clients = [pool.submit(keep_asking) for _ in range(8)]
-        try:
+    with running_service("--model", CAPTIONS) as service:
+        with under_load(service, strategy="sampling") as in_flight:
             wait_until(lambda: service.total("sentences_total") > 50)
             [replica] = service.replicas()
             replica.kill()
             wait_until(lambda: service.total("retries_total"))
-        finally:
-            stop.set()
-        for replies in (client.result() for client in clients):
-            assert {reply.status_code for reply in replies} == {200}
-            last = replies[-1].json()  # the one that was in flight
+        for last in in_flight:
             again = service.post(text=GERMAN, strategy="sampling", min_tokens=40, seed=last["seed"])
             texts = [[each["text"] for each in r["translations"]] for r in (last, again.json())]
             assert texts[0] == texts[1]
@@ -73,24 +82,10 @@ def test_two_models_start_offline_and_a_killed_launcher_leaves_nothing(t5_folder
 def test_replicas_follow_the_load():
     quick = {"REQUESTS_PER_REPLICA": "2", "UPSCALE_SECONDS": "1", "DOWNSCALE_SECONDS": "2"}
     variables = {f"DRAGOMAN_{name}": value for name, value in quick.items()}
-    with (
-        running_service("--model", CAPTIONS, "--max-replicas", "2", **variables) as service,
-        ThreadPoolExecutor(8) as pool,
-    ):
-        stop = threading.Event()
-
-        def keep_asking():
-            while not stop.is_set():
-                service.translate(GERMAN, min_tokens=40)
-
+    with running_service("--model", CAPTIONS, "--max-replicas", "2", **variables) as service:
         assert service.total("replicas") == 1
-        clients = [pool.submit(keep_asking) for _ in range(8)]
-        try:
+        with under_load(service):
             wait_until(
                 lambda: sum(s.value > 0 for s in service.metric("sentences_total")) == 2, 180
             )
-        finally:
-            stop.set()
-        for client in clients:
-            client.result()
         wait_until(lambda: service.total("replicas") == 1, 180)

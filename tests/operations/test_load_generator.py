@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import json
 import time
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from loadtests.load.generator import Sample, Target, open_loop
 from loadtests.load.report import holds
 from loadtests.load.sweep import Bracket
+from support.running import load
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,13 @@ def test_the_sweep_closes_in_on_the_limit(limit):
     for _ in range(16):
         bracket.record(bracket.rate <= limit)
     assert limit / 1.1 <= bracket.held <= limit
+
+
+@pytest.mark.slow
+def test_a_sweep_writes_its_table_and_plot(guarded_service, tmp_path):
+    # No service meets this p95, so the sweep halves its rate until too few requests are left.
+    files = ["--json", tmp_path / "runs", "--plot", tmp_path / "plot.png"]
+    load(guarded_service, "sweep", "--p95", 0.001, "--start", 8, "--seconds", 2, *files)
+    report = json.loads((tmp_path / "runs").read_text())
+    assert (len(report["runs"]), report["highest_rate"]) == (3, {"Dragoman": 0})
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")

@@ -3,21 +3,16 @@
 import contextlib
 import json
 import math
-import os
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import httpx
 import pytest
 
-from support.running import CAPTIONS, ROOT, free_port, running_service, wait_until
+from support.running import CAPTIONS, DEPLOY, KEY, free_port, load, running_service, wait_until
 
 pytestmark = pytest.mark.slow
-DEPLOY = ROOT / "deploy"
-KEY = "for-callers"
 
 
 @pytest.fixture(scope="module")
@@ -60,12 +55,6 @@ def query(service, folder):
             prometheus.terminate()
 
 
-def load(service, *arguments):
-    command = [sys.executable, "-m", "loadtests.load", *map(str, arguments), "--url", service.url]
-    command += ["--source", "de", "--target", "en"]
-    subprocess.run(command, cwd=ROOT, env=os.environ | {"DRAGOMAN_API_KEY": KEY}, check=True)
-
-
 def test_every_panel_has_data_and_every_alert_has_its_metrics(service, query, tmp_path):
     mix = ["--mix", "beam=2,greedy=1,sampling=1", "--documents", 0.2, "--document-sentences", 5]
     load(service, "closed", "--clients", 4, "--seconds", 8, "--json", tmp_path / "runs", *mix)
@@ -80,22 +69,6 @@ def test_every_panel_has_data_and_every_alert_has_its_metrics(service, query, tm
     for expression in expressions:
         values = query(expression)
         assert "gpu" in expression or (values and all(map(math.isfinite, values))), expression
-
-
-def test_a_sweep_writes_its_table_and_plot(service, tmp_path):
-    # No service meets this p95, so the sweep halves its rate until too few requests are left.
-    files = ["--json", tmp_path / "runs", "--plot", tmp_path / "plot.png"]
-    load(service, "sweep", "--p95", 0.001, "--start", 8, "--seconds", 2, *files)
-    report = json.loads((tmp_path / "runs").read_text())
-    assert (len(report["runs"]), report["highest_rate"]) == (3, {"Dragoman": 0})
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_no_generated_request_gets_a_5xx(service, tmp_path):
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
-    command += ["--url", service.url, "--header", f"Authorization: Bearer {KEY}", "--seed", "1"]
-    command += ["--checks", "not_a_server_error,response_schema_conformance", "-n", "100"]
-    subprocess.run(command, cwd=tmp_path, check=True)
 
 
 def test_the_alerts_fire_when_they_should():

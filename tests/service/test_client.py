@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from email.utils import formatdate
+from types import MappingProxyType
 
 import httpx
 import pytest
@@ -84,11 +85,20 @@ def test_retries_end(monkeypatch, outcomes, status):
     assert (failure.value.status, len(pauses)) == (status, len(outcomes) - 1)
 
 
+def test_a_key_is_trimmed_and_never_shown(guarded_service):
+    with Client(guarded_service.url, api_key=f"{KEY}\n") as client:
+        terms = MappingProxyType({"house": "Bude"})
+        assert "Bude" in client.translate("The house.", target="de", glossary=terms)[0].text
+    with pytest.raises(RequestFailed, match="control character") as failure:
+        Client(guarded_service.url, api_key=f"{KEY}\nmore")
+    assert KEY not in str(failure.value)
+
+
 def test_the_command_sends_its_work_to_a_url(guarded_service):
-    def run(url, *flags, key=KEY):
+    def run(url, *flags, key=KEY, text="Good morning.\n\nThe house is small.\n"):
         return subprocess.run(
             [*DRAGOMAN, "translate", "--url", url, "--source", "en", "--target", "de", *flags],
-            input="Good morning.\n\nThe house is small.\n",
+            input=text,
             env=os.environ | {"DRAGOMAN_API_KEY": key},
             capture_output=True,
             text=True,
@@ -97,6 +107,8 @@ def test_the_command_sends_its_work_to_a_url(guarded_service):
     expected = "Guten Morgen.\n\nDas Haus ist klein.\n"
     assert run(guarded_service.url).stdout == expected
     assert run(guarded_service.url, "--strategy", "sampling", "--top-k", "1").stdout == expected
+    too_long = run(guarded_service.url, "--format", "raw", text="Hi.\n" + "word " * 600)
+    assert too_long.stderr.startswith("dragoman: line 2: the model takes")
     assert "needs an API key" in run(guarded_service.url, key="").stderr
     [line] = run(f"http://127.0.0.1:{free_port()}").stderr.splitlines()
     assert "no reply from" in line

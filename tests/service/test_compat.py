@@ -52,6 +52,15 @@ def test_a_request_like_mastodons(service):
     assert reply["alternatives"] == [[], [], []]
 
 
+def test_one_foreign_text_does_not_fail_a_list(service):
+    foreign = "これは日本語の文章です。"
+    body = HELLO | {"q": [" ".join(NEWS[:4]), foreign], "source": "auto"}
+    reply = service.client.post(LIBRE, json=body)
+    assert reply.json()["translatedText"][1] == foreign
+    assert [each["language"] for each in reply.json()["detectedLanguage"]] == ["en", "en"]
+    assert service.client.post(LIBRE, json=body | {"q": [foreign] * 2}).status_code == 400
+
+
 def test_a_form_like_weblates_and_the_other_encodings(service):
     fields = HELLO | {"q": "%(count)s files in Malmö & more", "alternatives": "3"}
     parts = {name: (None, value) for name, value in fields.items()}
@@ -78,6 +87,7 @@ def test_a_form_like_weblates_and_the_other_encodings(service):
                 ("q", "a" * 200_001, "200000"),
                 ("source", None, "source is missing"),
                 ("target", "ja", "en to de"),
+                ("target", "zt", "zh-Hant"),
                 ("format", "markdown", "format must"),
                 ("alternatives", "many", "alternatives must"),
             ]
@@ -116,6 +126,8 @@ def test_deepl_translates_detects_lists_and_counts(service, client):
     ("text", "options", "pattern"),
     [
         ("The house\nis small.", {"split_sentences": "nonewlines"}, r"Das Haus\sist\sklein\."),
+        ("<p>The house\nis small.</p>", {"tag_handling": "html"}, r"<p>Das Haus\sist\sklein\.</p>"),
+        ("<p>The house\nGood morning.</p>", {"tag_handling": "html", "split_sentences": "1"}, r"<p>Das Haus\nGuten Morgen\.</p>"),
         ("Good morning.", {"formality": "prefer_less", "preserve_formatting": True}, "Guten Morgen."),
         ("<p>Open <i>My Files</i> now.</p>", {"tag_handling": "html", "ignore_tags": "i"}, r"<p>Öffnen.*<i>My Files</i>.*</p>"),
         ('Press <x id="1">Start now</x> twice.', {"tag_handling": "xml", "ignore_tags": ["x", "y"]}, r'.*Sie.*<x id="1">Start now</x>.*'),
@@ -149,4 +161,24 @@ def test_deepl_takes_an_old_clients_form_and_shows_warnings(service):
     first, _ = reply.json()["translations"]
     assert first == {"detected_source_language": "EN", "text": "Guten Morgen."}
     assert "unknown_source_characters" in reply.headers["x-dragoman-warnings"]
-    assert "message" in service.client.get("/deepl/v2/glossaries").json()
+    for route in ("usage", "languages"):
+        assert service.client.post(f"/deepl/v2/{route}", data={"auth_key": KEY}).status_code == 200
+    missing = service.client.get("/deepl/v2/glossaries")
+    assert (missing.status_code, "message" in missing.json()) == (404, True)
+
+
+def test_deepl_requests_like_weblates(service, client):
+    assert client.get_glossary_languages() == []
+    body = {
+        "text": ['Delete <x id="7"></x> files &amp; folders', "The house\nGood morning."],
+        "source_lang": "EN",
+        "target_lang": "DE",
+        "formality": "default",
+        "tag_handling": "xml",
+        "ignore_tags": ["x"],
+    }
+    headers = {"Authorization": f"DeepL-Auth-Key {KEY}"}
+    reply = service.client.post("/deepl/v2/translate", json=body, headers=headers).json()
+    first, second = (each["text"] for each in reply["translations"])
+    assert (first.count('<x id="7"></x>'), "Dateien" in first) == (1, True)
+    assert second == "Das Haus\nGuten Morgen."

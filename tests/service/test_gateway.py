@@ -11,10 +11,9 @@ from dragoman.options import Options
 from dragoman.results import ModelInfo, Pair, Translation
 from dragoman_serve import gateway as gateway_module
 from dragoman_serve.admission import Queue
+from dragoman_serve.app import build_app
 from dragoman_serve.backend import Outcome, ReplicaLost
-from dragoman_serve.deployments.application import replica_resources
 from dragoman_serve.gateway import Gateway
-from dragoman_serve.http.app import build_app
 from dragoman_serve.replicas import Replicas, Report
 from dragoman_serve.settings import Settings
 
@@ -135,8 +134,9 @@ async def test_keys_guard_all_but_health_and_the_reference(tmp_path):
             opens = path in ("/healthz", "/readyz", "/docs") or key == "two"
             opens |= (path, key) == ("/metrics", "scraper")
             if path.startswith(("/libretranslate", "/deepl")):  # their keys travel otherwise
-                opens = path in ("/libretranslate/languages", "/libretranslate/frontend/settings")
+                opens = path.startswith("/libretranslate") and method == "get"
             assert ("needs an API key; got" not in reply.text) == opens, (path, key)
+            assert reply.status_code < 500
 
 
 @in_a_loop
@@ -147,6 +147,8 @@ async def test_each_key_has_its_own_characters_a_minute():
     assert [reply.status_code for reply in replies] == [200, 200, 429, 200]
     assert replies[2].json()["error"]["code"] == "rate_limited"
     assert 1 <= int(replies[2].headers["retry-after"]) <= 15
+    detected = await client.post("/libretranslate/detect", json={"q": "a" * 50, "api_key": "one"})
+    assert detected.status_code == 429
 
 
 @in_a_loop
@@ -157,27 +159,6 @@ async def test_cors_is_off_unless_set():
         client = client_of(Model(), cors_origins=origins, api_keys="one")
         reply = await client.options("/translate", headers=asked)
         assert reply.headers.get("access-control-allow-origin") == allowed
-
-
-CPU, GPU = {"CPU": 8}, {"CPU": 8, "GPU": 1}
-
-
-@pytest.mark.parametrize(
-    ("fields", "nodes", "cpus", "gpus", "threads"),
-    [
-        ({}, [CPU], 8, 0, 8),
-        ({"replicas": 2}, [CPU], 4, 0, 4),
-        ({"replicas": 2}, [CPU, CPU], 8, 0, 8),
-        ({"models": "a,b,c"}, [{"CPU": 2}], 0.6666, 0, 2),
-        ({}, [CPU, GPU], 1, 1, 8),
-        ({"replicas": 3}, [GPU, GPU], 1, 0.5, 4),
-        ({"device": "cpu"}, [GPU], 8, 0, 8),
-        ({"gpus_per_replica": 0.25}, [GPU], 1, 0.25, 8),
-    ],
-)
-def test_replicas_share_the_cores_and_cards(fields, nodes, cpus, gpus, threads):
-    expected = ({"num_cpus": cpus, "num_gpus": gpus}, threads)
-    assert replica_resources(Settings(**fields), nodes) == expected
 
 
 def test_a_long_sentence_is_expected_to_wait_no_longer_than_a_short_one():

@@ -11,7 +11,7 @@ import pytest
 from dragoman.errors import InvalidField
 from dragoman_serve import launcher
 from dragoman_serve.cli.main import main
-from dragoman_serve.settings import load_settings
+from dragoman_serve.settings import load_settings, misspelt_variables
 from support.running import DRAGOMAN, free_port
 
 
@@ -62,6 +62,13 @@ def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
     monkeypatch.setenv("DRAGOMAN_REPLICAS", "20")
     settings = load_settings({"port": 100, "replicas": None}, config)
     assert (settings.port, settings.replicas, settings.max_texts) == (100, 20, 3)
+
+
+def test_a_variable_that_nearly_names_a_setting_is_noticed(monkeypatch):
+    monkeypatch.setenv("DRAGOMAN_API_KEY", "secret")
+    monkeypatch.setenv("DRAGOMAN_SERVE_SVC_PORT", "tcp://127.0.0.1:8000")
+    assert misspelt_variables(load_settings({})) == {"DRAGOMAN_API_KEY": "DRAGOMAN_API_KEYS"}
+    assert misspelt_variables(load_settings({"api_keys": "secret"})) == {}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import httpx
 from support.running import wait_until
 from support.sentences import NEWS
 
-ENDLESS = {"min_tokens": 40, "max_tokens": 40, "format": "raw", "target": "de"}
+ENDLESS = {"min_tokens": 40, "max_tokens": 40, "beam_size": 32, "format": "raw", "target": "de"}
 
 
 def events(reply):

@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 DRAGOMAN = [sys.executable, "-m", "dragoman_serve"]
 KEY = "sesame"
 ROOT = Path(__file__).parents[2]
+DEPLOY = ROOT / "deploy"
 CAPTIONS = str(ROOT / "models/checkpoints/multi30k-de-en")  # a real model that loads at once
 
 
@@ -114,3 +115,10 @@ def running_service(*flags, command=DRAGOMAN, cwd=None, **variables):
                     process.wait(60)
                 for each in alive(tree):
                     each.kill()
+
+
+def load(service, *arguments):
+    """Runs the load generator, from German to English."""
+    command = [sys.executable, "-m", "loadtests.load", *map(str, arguments), "--url", service.url]
+    command += ["--source", "de", "--target", "en"]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"DRAGOMAN_API_KEY": KEY}, check=True)

@@ -1,6 +1,5 @@
 """Writes one sentence as the model should read it: in its usual case, and with stand-ins."""
 
-
 import regex
 
 from dragoman.text.formats.block import Block, Mark

@@ -1,8 +1,9 @@
 """Cuts a block into sentences that the model can take."""
 
 import bisect
+import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
@@ -19,12 +20,13 @@ from dragoman.text.toolkit import Toolkit
 _BLANK = r"[\s\u200b-\u200f\ufeff]"
 _LEADING = regex.compile(rf"(?:{_BLANK}++|{DECORATION}|(?:[-–—*•·>]|\#++|\d{{1,3}}\))\s)*+")
 _BLANKS_BEFORE = regex.compile(rf"(?r){_BLANK}*")
+_LINE_END = regex.compile(r"[\r\n]++")
 _MOST_CHARACTERS_A_TOKEN = 8
 
 
 class Segmenter:
     def __init__(self, toolkit: Toolkit, options: Options) -> None:
-        self._toolkit, self._splitting = toolkit, options.split_sentences
+        self._toolkit, self._options = toolkit, options
         self._glossary = Glossary(options.glossary or {})
 
     def segments(self, block: Block, language: str) -> Iterator[Segment]:
@@ -38,10 +40,16 @@ class Segmenter:
             end = span.end
         masked = "".join(parts) + block.text[end:]
         cutter, start = _Cutter(self._toolkit, block, spans, masked), 0
-        for end in [len(masked)] if self._splitting == "none" else sentence_ends(masked, language):
+        for end in self._ends(masked, language):
             if end > start:
                 yield from cutter.fit(start, end := cutter.outside_spans(end))
                 start = end
+
+    def _ends(self, text: str, language: str) -> Iterable[int]:
+        if self._options.split_sentences == "none":
+            return [len(text)]
+        lines = _LINE_END.finditer(text) if self._options.tags.lines else ()
+        return heapq.merge(sentence_ends(text, language), (match.start() for match in lines))
 
     def _spans(self, block: Block) -> Iterator[Span]:
         """None reaches across a mark, so each can move as a whole."""

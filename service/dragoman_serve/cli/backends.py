@@ -2,7 +2,8 @@
 
 import argparse
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from dragoman.options import Options, Sampling
 from dragoman.results import Translation
 from dragoman_serve.cli.reading import Text
 from dragoman_serve.cli.runtime_flags import load_translator
-from dragoman_serve.client import Client
+from dragoman_serve.client import Client, RequestFailed
 from dragoman_serve.settings import Settings
 
 # Also takes a function to tell, now and then, what share of the batch is done.
@@ -25,10 +26,8 @@ def local(settings: Settings, options: Options, arguments: argparse.Namespace) -
     def translate(batch: Sequence[Text], progress: Callable[[float], object]) -> list[Translation]:
         items = []
         for text in batch:  # a sample's random stream depends on its place in the whole input
-            try:
+            with _naming_line(text):
                 [item] = translator.route(text.text, options, *pair)
-            except DragomanError as error:
-                raise DragomanError(f"line {text.line}: {error.message}") from None
             items.append(item._replace(place=text.line - 1))
         run = translator.prepare(items, options)
         for _ in run.progress():
@@ -44,18 +43,35 @@ def remote(options: Options, arguments: argparse.Namespace) -> Translate:
         name: getattr(arguments, name) for name in ("source", "target", "model")
     }
     fields |= {k: v for k, v in vars(options).items() if k not in ("max_html_depth", "tags")}
-    client.translate([], **fields)
+    client.translate([], **fields)  # a wrong URL, key or pair fails at once
 
-    def translate(batch: Sequence[Text], progress: Callable[[float], object]) -> list[Translation]:
-        if not isinstance(strategy := options.strategy, Sampling):
-            return client.translate([text.text for text in batch], **fields)
-        # Where batches are cut depends on timing, so each line gets a request and a seed to itself.
-        found: list[Translation] = []
-        for text in batch:
+    def alone(text: Text) -> Translation:
+        if isinstance(strategy := options.strategy, Sampling):
             seed = ((strategy.seed or 0) + text.line - 1) % 2**64
             fields["strategy"] = replace(strategy, seed=seed)
-            found += client.translate(text.text, **fields)
+        with _naming_line(text):
+            return client.translate(text.text, **fields)[0]
+
+    def translate(batch: Sequence[Text], progress: Callable[[float], object]) -> list[Translation]:
+        # Where batches are cut depends on timing, so neither a sample nor a refusal may.
+        if not isinstance(options.strategy, Sampling):
+            try:
+                return client.translate([text.text for text in batch], **fields)
+            except RequestFailed as failure:
+                if failure.status not in (400, 413, 422):
+                    raise
+        found: list[Translation] = []
+        for text in batch:
+            found.append(alone(text))
             progress(len(found) / len(batch))
         return found
 
     return translate
+
+
+@contextmanager
+def _naming_line(text: Text) -> Iterator[None]:
+    try:
+        yield
+    except DragomanError as error:
+        raise DragomanError(f"line {text.line}: {error.message}") from None

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
     file = open(os.dup(0) if piped else arguments.file, "rb")  # noqa: PTH123, SIM115
     with open_output(arguments.output) as output:
         texts = read_lines(file, "standard input" if piped else arguments.file, arguments.encoding)
-        if options.has_markup:
+        if options.has_markup or options.target_prefix:
             texts = joined(texts, paragraphs=False)
         elif options.format == "text" and options.split_sentences == "nonewlines":
             texts = joined(texts, paragraphs=True)

@@ -8,7 +8,15 @@ from fastapi import APIRouter, Request, Response
 from dragoman.checks import check_choice
 from dragoman.errors import InvalidField, brief
 from dragoman.options import Tags
-from dragoman_serve.compat.fields import read_fields, string, strings, warning_headers
+from dragoman_serve.compat.fields import (
+    STRING,
+    STRINGS,
+    read_fields,
+    string,
+    strings,
+    takes,
+    warning_headers,
+)
 from dragoman_serve.errors import DEEPL
 from dragoman_serve.gateway import Gateway
 from dragoman_serve.http.keys import Keys, key_in
@@ -17,7 +25,13 @@ from dragoman_serve.schemas import TranslateRequest, parse_body
 
 _SPLITTING = {"0": "none", "1": "all", "nonewlines": "nonewlines"}
 _SWITCH = ("0", "1")
-_READ = ("text", "source_lang", "target_lang", "ignore_tags", "auth_key")
+_READ = {
+    "text": STRINGS,
+    "source_lang": STRING,
+    "target_lang": STRING,
+    "ignore_tags": STRINGS,
+    "auth_key": STRING,
+}
 # Every other option that is taken, with the values that are honoured or that only state a wish.
 _CHOICES = {
     "split_sentences": tuple(_SPLITTING),
@@ -30,6 +44,12 @@ _CHOICES = {
     "formality": ("default", "prefer_more", "prefer_less"),
     "model_type": ("latency_optimized", "prefer_quality_optimized"),
 }
+_TRANSLATE_FIELDS = takes(
+    ["text", "target_lang"],
+    {"text": ["Good morning."], "target_lang": "DE"},
+    **_READ,
+    **{name: {"enum": values} for name, values in _CHOICES.items()},
+)
 _REGIONAL = {"en": ("en-US", "en-GB"), "pt": ("pt-BR", "pt-PT")}  # clients refuse the bare targets
 _NO_QUOTA = 10**12  # a limit of 0 would read as used up
 
@@ -43,24 +63,25 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
         request.state.key = keys.check_key(key, "'Authorization: DeepL-Auth-Key KEY'")
         return fields
 
-    @router.post("/translate")
+    @router.post("/translate", openapi_extra=_TRANSLATE_FIELDS)
     async def deepl_translate(request: Request) -> Response:
         """An option that cannot be honoured is refused by name, unless it only states a wish."""
         fields = await authorised_fields(request)
         chosen, texts = _choices(fields), strings(fields, "text")
         markup = chosen.get("tag_handling")
+        splitting = chosen.get("split_sentences", "nonewlines" if markup == "html" else "1")
         native = {
             "text": texts,
             "source": string(fields, "source_lang", "auto"),
             "target": string(fields, "target_lang"),
             "format": "html" if markup else "text",
-            "split_sentences": _SPLITTING[chosen.get("split_sentences", "1")],
+            "split_sentences": _SPLITTING[splitting],
         }
         named = ",".join(strings(fields, "ignore_tags") if fields.get("ignore_tags") else ())
         ignored = frozenset(named.lower().replace(",", " ").split())
         if ignored and not markup:
             raise InvalidField("ignore_tags needs tag_handling; set that to xml or html")
-        tags = Tags(xml=markup == "xml", ignored=ignored)
+        tags = Tags(xml=markup == "xml", ignored=ignored, lines=bool(markup) and splitting == "1")
         outcome = await translated(request, gateway, parse_body(native, TranslateRequest), tags)
         echoed = {"model_type_used": "latency_optimized"} if "model_type" in chosen else {}
         if markup:
@@ -99,6 +120,12 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
         await authorised_fields(request)
         spent = gateway.allowances.spent[request.state.key]
         return {"character_count": spent, "character_limit": _NO_QUOTA}
+
+    @router.get("/glossary-language-pairs")
+    async def deepl_glossary_pairs(request: Request) -> dict[str, list[Any]]:
+        """None, since no glossary is stored. Weblate asks before it translates."""
+        await authorised_fields(request)
+        return {"supported_languages": []}
 
     return router
 

@@ -1,5 +1,6 @@
 """Reads a request's fields from JSON, a form or the query, as these formats allow."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
@@ -14,12 +15,30 @@ from dragoman.errors import InvalidField, InvalidUnicode, brief
 from dragoman.results import Translation
 from dragoman_serve.http.body import parse_json, read_body
 
+_INLINE_BYTES = 50_000  # a form of more would hold up the event loop
+STRING = {"type": "string"}
+STRINGS = {"anyOf": [STRING, {"type": "array", "items": STRING}]}
+
+
+def takes(required: Sequence[str], example: dict[str, Any], **schemas: object) -> dict[str, Any]:
+    """What the OpenAPI document says of a route's fields."""
+    schema = {"type": "object", "required": required, "properties": schemas, "examples": [example]}
+    kinds = ("application/json", "application/x-www-form-urlencoded")
+    return {"requestBody": {"content": {kind: {"schema": schema} for kind in kinds}}}
+
 
 async def read_fields(request: Request, limit: int, lists: Collection[str]) -> dict[str, Any]:
     """The body's fields over the query's, without nulls. In a form, only `lists` may repeat."""
     body, kind = bytes(await read_body(request, limit)), request.headers.get("content-type", "")
+    arguments = (request.scope["query_string"], body, kind, lists)
+    if len(body) > _INLINE_BYTES:
+        return await asyncio.to_thread(_parse, *arguments)
+    return _parse(*arguments)
+
+
+def _parse(query: bytes, body: bytes, kind: str, lists: Collection[str]) -> dict[str, Any]:
     try:
-        fields = _gather(_urlencoded(request.scope["query_string"]), lists)
+        fields = _gather(_urlencoded(query), lists)
         if body and "json" in kind.partition(";")[0].lower():
             if not isinstance(content := parse_json(body), dict):
                 raise InvalidField(f"the body must be a JSON object; got {brief(content)}")

@@ -2,20 +2,29 @@
 
 import asyncio
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import langcodes
 from fastapi import APIRouter, Request, Response
 
 from dragoman.checks import check_choice
-from dragoman.errors import InvalidField, brief
+from dragoman.errors import InvalidField, UnsupportedPair, brief
 from dragoman.options import Beam, Options
 from dragoman.results import Translation
 from dragoman.routing import is_auto
 from dragoman.text.detection import chances
-from dragoman_serve.compat.fields import read_fields, string, strings, warning_headers
+from dragoman_serve.compat.fields import (
+    STRING,
+    STRINGS,
+    read_fields,
+    string,
+    strings,
+    takes,
+    warning_headers,
+)
 from dragoman_serve.errors import LIBRETRANSLATE
-from dragoman_serve.gateway import Gateway
+from dragoman_serve.gateway import Gateway, Plan
 from dragoman_serve.http.body import while_connected
 from dragoman_serve.http.keys import Keys
 from dragoman_serve.http.planning import planned, timed
@@ -23,6 +32,18 @@ from dragoman_serve.schemas import TranslateRequest, parse_body
 
 _OWN_CODES = {"pb": "pt-BR", "zt": "zh-Hant"}
 _GUESSES = 3  # at most, in a reply to /detect
+_FORMATS = ("text", "html")
+_TRANSLATE_FIELDS = takes(
+    ["q", "source", "target"],
+    {"q": "Good morning.", "source": "en", "target": "de"},
+    q=STRINGS,
+    source=STRING,
+    target=STRING,
+    format={"enum": _FORMATS},
+    alternatives={"type": "integer"},
+    api_key=STRING,
+)
+_DETECT_FIELDS = takes(["q"], {"q": "Good morning."}, q=STRINGS, api_key=STRING)
 
 
 def routes(gateway: Gateway, keys: Keys) -> APIRouter:
@@ -41,12 +62,25 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
                 targets.setdefault(pair.target, set())
         return targets
 
-    @router.post("/translate")
+    async def plan_of(request: Request, body: TranslateRequest) -> Plan:
+        """If one text of a list is in a language not served, all take the whole list's language."""
+        try:
+            return await planned(request, gateway, body)
+        except UnsupportedPair:
+            if not is_auto(body.source) or len(body.texts) < 2:
+                raise
+            options = body.options(gateway.limits)
+            if not (ranked := await asyncio.to_thread(chances, "\n".join(body.texts), options)):
+                raise
+        plan = await planned(request, gateway, body.model_copy(update={"source": ranked[0][0]}))
+        return replace(plan, items=[item._replace(confidence=ranked[0][1]) for item in plan.items])
+
+    @router.post("/translate", openapi_extra=_TRANSLATE_FIELDS)
     async def libretranslate_translate(request: Request) -> Response:
-        """Takes `q`, `source`, `target`, `format`, `alternatives` and `api_key`."""
+        """Also takes multipart and the query. `q` may be a list only in JSON."""
         fields = await authorised_fields(request)
         texts, format = strings(fields, "q"), string(fields, "format", "text")
-        check_choice("format", format, ("text", "html"))
+        check_choice("format", format, _FORMATS)
         source, target = (string(fields, side) for side in ("source", "target"))
         wanted = _alternatives(fields.get("alternatives") or 0)
         n_best = min(1 + wanted * (format == "text"), gateway.limits.max_n_best)
@@ -58,7 +92,7 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
             "n_best": n_best,
             "beam_size": max(Beam.size, n_best),
         }
-        plan = await planned(request, gateway, parse_body(native, TranslateRequest))
+        plan = await plan_of(request, parse_body(native, TranslateRequest))
         outcome = await while_connected(request, gateway.translate(plan))
         found = outcome.translations
         columns: dict[str, list[Any]] = {"translatedText": [each.text for each in found]}
@@ -78,11 +112,12 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
         languages = await targets_by_language()
         return [_named(tag) | {"targets": sorted(languages[tag])} for tag in languages]
 
-    @router.post("/detect")
+    @router.post("/detect", openapi_extra=_DETECT_FIELDS)
     async def libretranslate_detect(request: Request) -> list[dict[str, Any]]:
         """The likeliest languages of `q`, served or not."""
         texts = strings(await authorised_fields(request), "q")
-        gateway.check_size(texts, sum(map(len, texts)))
+        gateway.check_size(texts, characters := sum(map(len, texts)))
+        gateway.allowances.spend(request.state.key, characters)
         ranked = await asyncio.to_thread(chances, " ".join(texts), Options()) or [("en", 0.0)]
         likely = ranked[:1] + [each for each in ranked[1:_GUESSES] if each[1] >= 0.01]
         return [_guess(*each) for each in likely]
@@ -101,6 +136,11 @@ def routes(gateway: Gateway, keys: Keys) -> APIRouter:
             "supportedFilesFormat": [],
             "language": {"source": _named(pair.source), "target": _named(pair.target)},
         }
+
+    @router.get("/health")
+    async def libretranslate_health() -> dict[str, str]:
+        """Needs no key."""
+        return {"status": "ok"}
 
     return router
 

@@ -9,9 +9,9 @@ from ray.serve.handle import DeploymentHandle
 
 from dragoman.errors import DragomanError
 from dragoman.results import ModelInfo
+from dragoman_serve.app import build_app
 from dragoman_serve.deployments.remote import RemoteModel
 from dragoman_serve.gateway import Gateway
-from dragoman_serve.http.app import build_app
 from dragoman_serve.http.listener import Listener
 from dragoman_serve.logs import configure_logs
 from dragoman_serve.ray_setup import confine_replica_port

@@ -1,1 +1,1 @@
-"""The gateway's HTTP side."""
+"""The parts that routes are made of."""

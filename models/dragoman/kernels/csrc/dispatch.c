@@ -8,7 +8,7 @@
 /* The index-th best variant that this CPU runs, or NULL when there are no more. */
 const Variant *dragoman_variant(int index) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return NULL;
-    const Variant *usable[3];
+    const Variant *usable[VARIANT_COUNT];
     int count = 0;
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))

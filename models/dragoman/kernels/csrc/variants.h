@@ -10,6 +10,7 @@
 #endif
 
 extern const Variant variant_avx2, variant_avx_vnni, variant_avx512_vnni;
+#define VARIANT_COUNT 3
 
 /* Each variant's .c file defines FEATURES, the instruction sets that its functions may use. */
 #define KERNEL static __attribute__((target(FEATURES)))

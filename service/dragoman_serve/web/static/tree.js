@@ -59,7 +59,8 @@ export function drawTree(container, trace) {
 
   const layers = rows.map((row, step) => {
     const boxes = row.map((node) => {
-      const style = { left: px(left(node)), top: px(top(node)) }, name = node.parent ? shown(node.token) : "start";
+      const style = { left: px(left(node)), top: px(top(node)), width: px(BOX_WIDTH), height: px(BOX_HEIGHT) };
+      const name = node.parent ? shown(node.token) : "start";
       const choose = () => select(node), title = `${name}, step ${step}, ${node.fate}`;
       node.box = el("button", { class: `node ${classes(node)}`, style, title, tabindex: -1, onfocus: choose, onclick: choose },
         el("span", {}, name), el("span", {}, fixed(node.log_prob)));

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The native routes, joined with the page and the adapters into one app."""
 
 from importlib.metadata import version
 
