@@ -8,6 +8,7 @@ class Draw(NamedTuple):
 
     The token is where the running sum of probabilities passes `uniform`. The sum runs from the best
     token down if top-k or top-p is on, and in vocabulary order otherwise, which needs no sort.
+    A screened row draws from the same distribution another way, seeded by `uniform`.
     """
 
     temperature: float

@@ -63,24 +63,9 @@ def test_strategies_share_a_step_and_leave_when_cancelled(translator, checkpoint
     assert engine.scheduler.slots.free == engine.scheduler.budget.slots
 
 
-@pytest.fixture(scope="module")
-def unscreened(t5_folder):
-    return Translator.load(t5_folder, screening=False, device="cpu").engine
-
-
-@pytest.mark.parametrize(
-    "strategy",
-    [
-        Beam(4),
-        Sampling(seed=1),
-        Sampling(temperature=0.9, top_p=0.97, seed=2),
-        Sampling(temperature=2, top_k=50, top_p=0.9, seed=3),
-    ],
-)
-def test_screening_changes_no_token_and_hardly_any_score(
-    translator, unscreened, checkpoint, strategy
-):
-    options = Options(strategy=strategy)
+def test_screening_changes_no_token_and_hardly_any_score(translator, t5_folder, checkpoint):
+    unscreened = Translator.load(t5_folder, screening=False, device="cpu").engine
+    options = Options(strategy=Beam(4))
     found = (
         decode(engine, checkpoint, NEWS, options) for engine in (translator.engine, unscreened)
     )

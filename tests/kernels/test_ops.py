@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dragoman.draw import Draw
 from dragoman.kernels.interface import Activation, HeadMix, Lookup, Norm, Selection
 from dragoman.kernels.quantize import quantize_weight
-from dragoman.kernels.reference import TorchKernels
+from dragoman.kernels.reference import TorchKernels, allowed_log_probs, filtered
 from support.kernels import VARIANTS, native
 
 pytestmark = pytest.mark.parametrize("variant", VARIANTS)
@@ -212,10 +212,41 @@ def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, wid
         draws={row: draw for row, (_, draw) in enumerate(rows) if draw},
     )
     tokens, log_probs = map(torch.clone, layer.select(x, selection))
+    allowed = allowed_log_probs(logits, selection)
     expected_tokens, expected = twin.select(logits, selection)
+    for row, draw in selection.draws.items():  # screened, a seed takes another of the same tokens
+        expected_tokens[row, 0], expected[row, 0] = tokens[row, 0], allowed[row, tokens[row, 0]]
+        assert tokens[row, 0] in filtered(allowed[row], draw)[0] and expected[row, 0].isfinite()
     for row, count in enumerate(selection.counts):
         torch.testing.assert_close(log_probs[row, :count], expected[row, :count], atol=0.01, rtol=0)
         real = int(expected[row, :count].isfinite().sum())
         assert torch.equal(tokens[row, :real], expected_tokens[row, :real])
         alone = layer.select(x[row : row + 1], selection.of_rows([row]))
         assert torch.equal(alone[1][0], log_probs[row, :count])
+
+
+@pytest.mark.parametrize("banned_best", [0, 40])
+@pytest.mark.parametrize(
+    "filters",
+    [(1, 0, 1), (0.7, 0, 1), (1, 0, 0.995), (0.9, 60, 0.9), (1, 3, 1), (1e-300, 0, 1e-300)],
+)
+def test_screened_samples_follow_the_unscreened_distribution(variant, filters, banned_best):
+    torch.manual_seed(0)
+    layer = native(variant).output_layer(torch.randn(2000, 64) * 0.45, None, None)
+    x, rows = torch.randn(1, 64), 20_000
+    logits = layer.logits(x)
+    suppressed = logits[0].topk(banned_best).indices.int()
+    [allowed] = allowed_log_probs(logits, Selection([1], suppressed))
+    tokens, weights = filtered(allowed, Draw(*filters, 0))
+    chances = torch.zeros(2000).double().index_put((tokens,), weights / weights.sum())
+    batch, drawn = x.repeat(500, 1), []
+    for uniforms in torch.rand(rows // 500, 500).tolist():
+        draws = {row: Draw(*filters, uniform) for row, uniform in enumerate(uniforms)}
+        drawn.append(layer.select(batch, Selection([1] * 500, suppressed, draws=draws))[0].clone())
+    counts = torch.cat(drawn)[:, 0].bincount(minlength=2000)
+    assert not counts[chances == 0].any()
+    # By rank, in groups that double, so that the tokens which are only estimated count too.
+    ranked = chances.argsort(descending=True)
+    for group in ranked.tensor_split([2**n for n in range(11)]):
+        expected = rows * float(chances[group].sum())
+        assert abs(int(counts[group].sum()) - expected) <= 4.5 * math.sqrt(expected) + 1

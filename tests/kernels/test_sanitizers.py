@@ -26,7 +26,7 @@ CHANGES = [
     ("csrc/dispatch.c", '__builtin_cpu_supports("avxvnni")', "1"),
     # Only memory from malloc has guard zones around it.
     ("program.py", "np.frombuffer(block, np.uint8)[:size]", "np.empty(size, np.uint8)"),
-    ("native.py", "_ARENA_BYTES = 32 << 20", "_ARENA_BYTES = 0"),
+    ("packing.py", "_ARENA_BYTES = 32 << 20", "_ARENA_BYTES = 0"),
 ]
 
 

@@ -61,10 +61,11 @@ class Selection:
     def count(self) -> int:
         return max(self.counts)
 
-    def is_plainly(self, other: "Selection") -> bool:
-        """Whether both ask the same, with no rule for any one row."""
-        special = any(each.banned or each.draws or each.forced for each in (self, other))
-        return not special and self.suppressed is other.suppressed and self.counts == other.counts
+    def is_like(self, other: "Selection") -> bool:
+        """Whether both ask the same, but for their draws' values, and neither bans or forces."""
+        special = any(each.banned or each.forced for each in (self, other))
+        same = self.counts == other.counts and self.draws.keys() == other.draws.keys()
+        return same and not special and self.suppressed is other.suppressed
 
     def of_rows(self, rows: Sequence[int]) -> "Selection":
         return Selection(

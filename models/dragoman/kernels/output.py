@@ -3,6 +3,8 @@ never recorded, and keeps its own buffers."""
 
 import ctypes
 import itertools
+import struct
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -15,7 +17,8 @@ from dragoman.kernels.packing import Screen
 from dragoman.kernels.program import Program, steps_of
 
 _BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
-_SCREENED_TOP_K = 200
+_SCREENED_TOP_K = 1000
+_DRAW = struct.Struct("4f")
 
 
 class Selector:
@@ -27,7 +30,7 @@ class Selector:
         self.capacity = capacity
         self._program, self._linear = program, linear
         self._x: Tensor | None = None
-        self._selection = Selection()
+        self._selection, self._broad = Selection(), list[int]()
         self._screen: library.ScreenOp | None = None
         if screen is not None:
             self._buffers = {  # not the program's, which would lend the linear op's own again
@@ -44,8 +47,11 @@ class Selector:
         broad = [row for row, draw in selection.draws.items() if _is_broad(draw)]
         if self._screen is not None and 0 < len(broad) < rows:
             return self._apart(x, selection, broad, threads)
-        if x is not self._x or not self._selection.is_plainly(selection):
+        if x is not self._x or broad != self._broad or not self._selection.is_like(selection):
             self._prepare(x, selection, screened=not broad)
+        elif selection.draws:
+            self._select.set_draws(selection.draws)
+        self._broad = broad
         self._program.run_now(self._steps, rows, threads)
         return self._select.tokens, self._select.log_probs
 
@@ -81,7 +87,7 @@ class Selector:
 
 def _is_broad(draw: Draw) -> bool:
     """Whether it needs so many tokens' own logits that screening would only add work."""
-    return draw.top_k > _SCREENED_TOP_K if draw.top_k else draw.temperature > 1
+    return draw.temperature > 1 or draw.top_k > _SCREENED_TOP_K
 
 
 class SelectCall:
@@ -115,9 +121,13 @@ class SelectCall:
                 raise ValueError(f"a forced token lies outside the vocabulary of {vocabulary}")
             op.forced = self._forced.ctypes.data
         if selection.draws:
-            self._draws = np.zeros((rows, 4), np.float32)
-            # Bounded so that float32 holds each value, and the temperature's reciprocal too.
-            lowest, highest = (1e-30, 0, 0, 0), (1e30, vocabulary, 1, _BELOW_ONE)
-            given = np.array(list(selection.draws.values()), np.float64)
-            self._draws[list(selection.draws)] = given.clip(lowest, highest)
-            op.draws = self._draws.ctypes.data
+            self._draws = ctypes.create_string_buffer(rows * _DRAW.size)
+            op.draws = ctypes.addressof(self._draws)
+            self.set_draws(selection.draws)
+
+    def set_draws(self, draws: Mapping[int, Draw]) -> None:
+        """Bounded so that float32 holds each value, and the temperature's reciprocal too."""
+        for row, (temperature, top_k, top_p, uniform) in draws.items():
+            temperature, top_k = min(max(temperature, 1e-30), 1e30), min(top_k, self.op.vocabulary)
+            fields = (temperature, top_k, top_p, min(uniform, _BELOW_ONE))
+            _DRAW.pack_into(self._draws, row * _DRAW.size, *fields)

@@ -14,7 +14,6 @@ _ARENA_BYTES = 32 << 20
 _CACHE_LINE = 64
 _LARGEST_HALF = torch.finfo(torch.float16).max
 _WIDEST_SCREEN = 4096  # estimates are summed in 16 bits
-_LONGEST_SCREEN = 300_000  # tokens; each takes 21 bytes of a thread's stack
 
 
 class Panels(NamedTuple):
@@ -55,7 +54,7 @@ class Packer:
         if not self._int8:
             return self.panels(weight), None
         quantized, screen = quantize_weight(weight, self.grid, for_softmax=True), None
-        if screening and weight.shape[1] <= _WIDEST_SCREEN and len(weight) <= _LONGEST_SCREEN:
+        if screening and weight.shape[1] <= _WIDEST_SCREEN:
             codes, scales = two_bit_codes(quantized)
             panel = self._variant.screen_panel
             spare = -len(codes) % panel

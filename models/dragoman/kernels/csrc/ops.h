@@ -89,7 +89,7 @@ typedef struct {
 
 typedef struct {
     const LinearOp *linear; /* all but its `weights` is used; `out` is scratch */
-    const SelectOp *select; /* all but its `logits` */
+    const SelectOp *select; /* all but its `logits`; no temperature is over 1 */
     const int32_t *counts;  /* [rows]: how many of select->count tokens each row needs */
     /* [panels of 4n tokens][padded_inputs / 4][2][n][2] bytes, each of four 2-bit weights with the
      * first input lowest. Token 2na + nc + b of a panel is at [a][b][c]. */

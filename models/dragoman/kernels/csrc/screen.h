@@ -15,7 +15,6 @@
 #define DOUBT 4.5f
 #define TAIL_SHARE 0.008f
 #define SURE_DEPTH 5.5f  /* a token this far under the best moves the total by 0.4% at most */
-#define TAIL_DOUBT 2.0f  /* the unscored tokens hold at most this many times their estimated mass */
 #define CODE_ERROR 0.322f /* of a 2-bit weight, in units of its token's scale */
 
 typedef uint8_t bytes __attribute__((vector_size(sizeof(vec))));
@@ -130,6 +129,7 @@ typedef struct {
     int64_t row, size, scored;
     float *estimates; /* [size]; -inf once scored, and for padding */
     Candidate *exact; /* [scored] */
+    float *masses;    /* [scored], as `weigh_from` leaves them */
     float best;
 } Screened;
 
@@ -167,6 +167,18 @@ KERNEL void score_above(Screened *s, float cut, float doubt) {
     s->scored = end;
 }
 
+/* Gives the scored tokens from `first` on their e^((logit - top) * sharpness), and sums those. */
+INLINE float weigh_from(const Screened *s, int64_t first, float top, float sharpness) {
+    for (int64_t i = first; i < s->scored; i++) s->masses[i] = s->exact[i].logit;
+    vec sum = splat(0);
+    for (int64_t i = first; i < s->scored; i += LANES) {
+        vec masses = exponential((load_some(s->masses + i, s->scored - i, -INFINITY) - splat(top)) * splat(sharpness));
+        store_some(s->masses + i, s->scored - i, masses);
+        sum += masses;
+    }
+    return sum_of(sum);
+}
+
 /* The unscored tokens' sum of e^(estimate - best). A float's own bits give each term within 4%. */
 INLINE float tail_mass(const Screened *s) {
     const float per_unit = 1.44269504f * (1 << 23), one = (127 - 0.0573f) * (1 << 23);
@@ -179,44 +191,7 @@ INLINE float tail_mass(const Screened *s) {
     return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-/* The token that the draw takes whatever the unscored tokens turn out to be, or -1. `x` has the
- * logits of the allowed tokens that are scored, and -inf for all others. */
-KERNEL int32_t settled_draw(const Screened *s, const float *x, float cut, const Draw *draw) {
-    int64_t size = s->op->select->vocabulary, leaders = 0; /* that no unscored token can pass */
-    float best = max_in(x, size), sharpness = 1 / draw->temperature;
-    for (int64_t i = 0; i < s->scored; i++) leaders += x[s->exact[i].token] > cut;
-    if (isinf(cut) || (draw->top_k > 0 && leaders >= draw->top_k)) return draw_from(x, size, best, draw);
-    if (draw->top_k > 0 || !leaders) return -1;
-
-    /* The most that the unscored can add, with room for one that was estimated far too low. */
-    float known = mass_above(x, size, best, sharpness, -INFINITY);
-    float tail = mass_above(s->estimates, s->size, best, sharpness, -INFINITY);
-    float more = (TAIL_DOUBT * tail + expf((cut - best) * sharpness)) / known;
-    Draw low = *draw, high = *draw;
-    if (is_filtered(draw)) { /* they can only widen the nucleus */
-        high.top_p *= 1 + more;
-        if (!(high.top_p * known < mass_above(x, size, best, sharpness, cut))) return -1;
-    } else { /* they may lie before the token or after it */
-        low.uniform -= (1 - draw->uniform) * more, high.uniform *= 1 + more;
-        if (!(low.uniform >= 0 && high.uniform < 1)) return -1;
-    }
-    int32_t token = draw_from(x, size, best, &low);
-    return token == draw_from(x, size, best, &high) ? token : -1;
-}
-
-/* Scores more tokens until the draw is settled, so that it takes the token it would unscreened. */
-KERNEL Candidate draw_screened(Screened *s, float cut, const uint8_t *banned, const Draw *draw) {
-    int64_t size = s->op->select->vocabulary, seen = 0;
-    float *x = s->op->linear->out + s->row * size;
-    for (int64_t i = 0; i < size; i++) x[i] = -INFINITY;
-    for (float lower = 1;; lower = lower < 16 ? lower * 1.5f : INFINITY) {
-        for (; seen < s->scored; seen++)
-            if (!banned[s->exact[seen].token]) x[s->exact[seen].token] = s->exact[seen].logit;
-        int32_t token = settled_draw(s, x, cut, draw);
-        if (token >= 0) return (Candidate){x[token], token};
-        score_above(s, cut -= lower, DOUBT);
-    }
-}
+#include "screen_draw.h"
 
 KERNEL void screen_task(const void *context, int row) {
     const ScreenJob *job = context;
@@ -231,13 +206,13 @@ KERNEL void screen_task(const void *context, int row) {
     for (int64_t i = 0; op->linear->bias && i < vocabulary; i += LANES)
         store(estimates + i, load(estimates + i) + load_some(op->linear->bias + i, vocabulary - i, 0));
     for (int64_t i = vocabulary; i < size; i++) estimates[i] = -INFINITY;
-    Screened s = {op, row, size, 0, estimates, exact, -INFINITY};
+    Screened s = {op, row, size, 0, estimates, exact, op->linear->out + row * vocabulary, -INFINITY};
     score_above(&s, max_in(estimates, size) - 2, 0);
 
     float cut = s.best - SURE_DEPTH, head, tail;
-    for (float lower = 1.5f;; cut -= lower, lower *= 1.5f) {
+    for (;; cut -= 0.2f + 1.2f * logf(tail / (TAIL_SHARE * head))) { /* the tail falls about as e^cut */
         score_above(&s, cut, DOUBT);
-        head = mass_of(exact, s.scored, s.best, 1), tail = tail_mass(&s);
+        head = weigh_from(&s, 0, s.best, 1), tail = tail_mass(&s);
         if (!(tail > TAIL_SHARE * head) || isinf(cut)) break;
     }
     float best = s.best, log_total = logf(head + tail);
@@ -262,7 +237,7 @@ KERNEL void screen_task(const void *context, int row) {
     }
     const Draw *draw = draw_of(select, row);
     if (draw) {
-        Candidate drawn = draw_screened(&s, cut, banned, draw);
+        Candidate drawn = draw_screened(&s, cut, tail, banned, draw);
         tokens[0] = drawn.token, log_probs[0] = drawn.logit - best - log_total;
         return;
     }

@@ -112,10 +112,6 @@ INLINE int32_t draw_unfiltered(const float *x, int64_t size, float best, const D
 
 INLINE int is_filtered(const Draw *draw) { return draw->top_k > 0 || draw->top_p < 1; }
 
-KERNEL int32_t draw_from(const float *x, int64_t size, float best, const Draw *draw) {
-    return is_filtered(draw) ? draw_filtered(x, size, best, draw) : draw_unfiltered(x, size, best, draw);
-}
-
 /* NULL for a row that is not sampled. */
 INLINE const Draw *draw_of(const SelectOp *op, int64_t row) {
     return op->draws && op->draws[row].temperature > 0 ? op->draws + row : NULL;
@@ -141,7 +137,9 @@ KERNEL void select_task(const void *context, int row) {
 
     const Draw *draw = draw_of(op, row);
     if (draw) {
-        tokens[0] = draw_from(x, size, max_in(x, size), draw);
+        float best_allowed = max_in(x, size);
+        tokens[0] = is_filtered(draw) ? draw_filtered(x, size, best_allowed, draw)
+                                      : draw_unfiltered(x, size, best_allowed, draw);
         log_probs[0] = x[tokens[0]];
     } else {
         keep_best(x, size, count, tokens, log_probs);
