@@ -119,7 +119,7 @@ def test_explain_prints_the_tree_and_draws_it(translate, tmp_path):
     files = ["--tree-svg", tmp_path / "tree.svg", "--alignment-svg", tmp_path / "map.svg"]
     *tree, _, text = translate(GERMAN[0].encode(), "--explain", *files)[1].splitlines()
     winners = [line.split()[1] for line in tree if line.startswith("●")]
-    assert " ".join(winners).replace(" ·", "") == f"{text} </s>"
+    assert " ".join(winners).replace(" ·", "") == f"{text.removesuffix('.')} . </s>"
     assert any(line.endswith("pruned") for line in tree)
     for name in ("tree.svg", "map.svg"):
         assert {"dog", "</s>"} <= set(ElementTree.parse(tmp_path / name).getroot().itertext())

@@ -11,7 +11,7 @@ _WINNER = "#1a5fb4"
 
 
 def _shown(token: str) -> str:
-    """A dot joins a token to the one before it, as on the page."""
+    """A dot joins a piece of a word to the token before it, as on the page."""
     text = "".join(c if c.isprintable() else "\ufffd" for c in token)
     if text.startswith(" "):
         return text[1:] or "␣"

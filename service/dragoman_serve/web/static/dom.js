@@ -27,7 +27,7 @@ export const fixed = (number, digits = 2) => number.toFixed(digits).replace("-",
 export const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
 export const shade = (share) => ({ "--share": `${Math.round(100 * share)}%` });
 
-// A dot joins a token to the one before it.
+// A dot joins a piece of a word to the token before it.
 export function shown(token) {
   if (token === "</s>") return "end";
   if (token.startsWith(" ")) return token.slice(1) || "␣";
