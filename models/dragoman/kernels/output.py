@@ -30,7 +30,7 @@ class Selector:
         self.capacity = capacity
         self._program, self._linear = program, linear
         self._x: Tensor | None = None
-        self._selection, self._broad = Selection(), list[int]()
+        self._selection, self._screened = Selection(), False
         self._screen: library.ScreenOp | None = None
         if screen is not None:
             self._buffers = {  # not the program's, which would lend the linear op's own again
@@ -47,11 +47,11 @@ class Selector:
         broad = [row for row, draw in selection.draws.items() if _is_broad(draw)]
         if self._screen is not None and 0 < len(broad) < rows:
             return self._apart(x, selection, broad, threads)
-        if x is not self._x or broad != self._broad or not self._selection.is_like(selection):
-            self._prepare(x, selection, screened=not broad)
+        screened = self._screen is not None and not broad
+        if x is not self._x or screened != self._screened or not self._selection.is_like(selection):
+            self._prepare(x, selection, screened=screened)
         elif selection.draws:
             self._select.set_draws(selection.draws)
-        self._broad = broad
         self._program.run_now(self._steps, rows, threads)
         return self._select.tokens, self._select.log_probs
 
@@ -60,7 +60,7 @@ class Selector:
         rows, linear = len(selection.counts), self._linear
         if x.dtype != torch.float32 or x.shape != (rows, linear.inputs) or not x.is_contiguous():
             raise ValueError(f"expected dense float32 {rows, linear.inputs}, got {x.shape}")
-        self._x, self._selection = x, selection
+        self._x, self._selection, self._screened = x, selection, screened
         linear.x, linear.x_stride = x.data_ptr(), linear.inputs
         self._select = select = SelectCall(rows, linear.outputs, selection)
         if self._screen is None or not screened:

@@ -6,14 +6,14 @@ typedef struct {
     int32_t token;
 } Candidate;
 
-/* The sum of e^((x - best) * sharpness) over the logits above `cut`. */
-INLINE float mass_above(const float *x, int64_t size, float best, float sharpness, float cut) {
+/* The sum of e^((x - best) * sharpness), to which a logit of -inf adds nothing. */
+INLINE float mass_in(const float *x, int64_t size, float best, float sharpness) {
     double total = 0;
     for (int64_t block = 0; block < size; block += 64 * LANES) {
         vec sum = splat(0);
         for (int64_t i = block; i < least(size, block + 64 * LANES); i += LANES) {
             vec logits = load_some(x + i, size - i, -INFINITY);
-            sum += where_above(logits, splat(cut), exponential((logits - splat(best)) * splat(sharpness)));
+            sum += exponential((logits - splat(best)) * splat(sharpness));
         }
         total += sum_of(sum);
     }
@@ -70,7 +70,7 @@ KERNEL int32_t draw_filtered(const float *x, int64_t size, float best, const Dra
     Candidate kept[size];
     float sharpness = 1 / draw->temperature;
     int64_t top_k = draw->top_k, count = 0;
-    double total = top_k ? 0 : mass_above(x, size, best, sharpness, -INFINITY);
+    double total = top_k ? 0 : mass_in(x, size, best, sharpness);
     for (float depth = 4;; depth += depth < 32 ? 2 : INFINITY) {
         count = gather_above(x, size, best - depth, kept);
         int enough = top_k ? count >= top_k : mass_of(kept, count, best, sharpness) >= draw->top_p * total;
@@ -94,7 +94,7 @@ INLINE int32_t draw_unfiltered(const float *x, int64_t size, float best, const D
     float sharpness = 1 / draw->temperature, masses[blocks];
     double total = 0;
     for (int64_t b = 0; b < blocks; b++)
-        total += masses[b] = mass_above(x + b * block, least(block, size - b * block), best, sharpness, -INFINITY);
+        total += masses[b] = mass_in(x + b * block, least(block, size - b * block), best, sharpness);
     double left = draw->uniform * total;
     int64_t first = 0, chosen = 0;
     for (int64_t b = 0; b < blocks; b++) {
@@ -124,7 +124,7 @@ KERNEL void select_task(const void *context, int row) {
     int32_t *tokens = op->tokens + row * count;
 
     /* Tokens are banned after the softmax, so the others keep the model's own probabilities. */
-    float best = max_in(x, size), log_total = logf(mass_above(x, size, best, 1, -INFINITY));
+    float best = max_in(x, size), log_total = logf(mass_in(x, size, best, 1));
     for (int64_t i = 0; i < count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
     if (op->forced && op->forced[row] >= 0) {
         tokens[0] = op->forced[row];
