@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from dragoman.errors import DragomanError
-from dragoman.files import corpus
+from dragoman.io import corpus
 from dragoman.options.runtime import DEFAULT_MODEL
 
 

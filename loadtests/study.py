@@ -12,7 +12,7 @@ from dragoman import Greedy, Translator
 from dragoman.evaluation.reference_scores import ReferenceScorer
 from dragoman.evaluation.systems import open_baseline, with_translator
 from dragoman.evaluation.uncached_search import search_all
-from dragoman.files.corpus import read_parallel
+from dragoman.io.corpus import read_parallel
 from dragoman.options import Beam, Options
 from dragoman.training.batches import pad
 from dragoman.training.network import Network

@@ -16,7 +16,7 @@ from typing import Any
 
 from dragoman import Greedy, Translator
 from dragoman.evaluation.reference_scores import ReferenceScorer
-from dragoman.files.corpus import read_split
+from dragoman.io.corpus import read_split
 from dragoman.loaders.families import open_checkpoint
 from dragoman.options import Format
 from loadtests.firefox.peers import Peer, Timed, running

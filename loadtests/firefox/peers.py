@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from dragoman.files.firefox_files import firefox_files
+from dragoman.checkpoint_files import firefox_files
 from loadtests.benchmark.engines import cache_folder
 
 # From lines, and whether they go as one batch, to their translations and the seconds taken.

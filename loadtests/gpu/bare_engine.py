@@ -8,12 +8,11 @@ from typing import Any
 
 import torch
 
+from dragoman.checkpoint_files import ConfigFile, firefox_files, is_firefox_folder
 from dragoman.engine.engine import Engine
 from dragoman.engine.runners.choose import choose_runner, graph_runner
 from dragoman.engine.sizing import budget_for
 from dragoman.engine.work import Request, Sentence
-from dragoman.files.checkpoint_files import ConfigFile
-from dragoman.files.firefox_files import firefox_files, is_firefox_folder
 from dragoman.kernels.choose import choose_kernels
 from dragoman.loaders.firefox import firefox_network
 from dragoman.loaders.m2m100 import m2m100_network

@@ -25,7 +25,7 @@ from dragoman.catalog.languages import parse_pairs
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import Direction
 from dragoman.errors import InvalidField, UnsupportedPair, brief
-from dragoman.files.yaml_file import read_yaml
+from dragoman.io.yaml_file import read_yaml
 from dragoman.options import MAX_WIDTH, Options
 from dragoman.options.runtime import DEFAULT_MODEL, Device, Precision, RuntimeOptions
 

@@ -13,7 +13,7 @@ from dragoman.catalog.firefox_registry import firefox_entries
 from dragoman.catalog.hub import can_be_downloaded, is_folder, is_hub_name
 from dragoman.catalog.languages import parse_pairs, standard_tag
 from dragoman.errors import DragomanError, InvalidField, LoadError, brief
-from dragoman.files.yaml_file import read_yaml
+from dragoman.io.yaml_file import read_yaml
 
 logger = logging.getLogger("dragoman")
 

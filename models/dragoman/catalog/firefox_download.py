@@ -10,8 +10,8 @@ from urllib.error import HTTPError, URLError
 from dragoman.catalog.download_room import DownloadRoom, download_lock, firefox_folder
 from dragoman.catalog.firefox_registry import FETCH_ERRORS, RemoteFile, fetch, releases
 from dragoman.catalog.unreachable import HubUnreachable
+from dragoman.checkpoint_files import LARGEST_VOCABULARY, firefox_files
 from dragoman.errors import LoadError
-from dragoman.files.firefox_files import LARGEST_VOCABULARY, firefox_files
 
 _CHUNK = 1 << 20
 _FRESH_SECONDS = 600  # an older copy of the registry may name files that have moved

@@ -18,7 +18,7 @@ from dragoman.catalog.catalog import CatalogEntry
 from dragoman.catalog.download_room import firefox_folder
 from dragoman.catalog.firefox_names import firefox_pairs
 from dragoman.errors import LoadError
-from dragoman.files.replacing import replacing
+from dragoman.io.replacing import replacing
 
 logger = logging.getLogger("dragoman")
 

@@ -21,14 +21,14 @@ from dragoman.catalog import firefox_download
 from dragoman.catalog.download_room import DownloadRoom, download_lock
 from dragoman.catalog.firefox_registry import is_firefox_name
 from dragoman.catalog.unreachable import HubUnreachable
-from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import (
+from dragoman.checkpoint_files import (
     INDEX,
     TOKENIZER_FILES,
     WEIGHT_FILES,
     read_json,
     shards_in,
 )
+from dragoman.errors import LoadError
 
 _PROBE_SECONDS = 5
 

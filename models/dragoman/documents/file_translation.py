@@ -17,8 +17,8 @@ from dragoman.documents.reading import (
 from dragoman.documents.unit import WHOLE_FILE, FileRequest, Unit, has_letters, skipped
 from dragoman.documents.warnings import placed_warnings, warnings_of
 from dragoman.errors import InvalidField, InvalidFile
-from dragoman.files.lines import BATCH_CHARACTERS, BATCH_TEXTS, with_composed_accents
-from dragoman.files.replacing import replacing
+from dragoman.io.lines import BATCH_CHARACTERS, BATCH_TEXTS, with_composed_accents
+from dragoman.io.replacing import replacing
 from dragoman.options import Format, TranslateOptions
 from dragoman.options.keywords import options_from_keywords
 from dragoman.results import FileReport, FileWarning, WarningCode

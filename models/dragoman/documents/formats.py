@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dragoman.documents.unit import Extract
 from dragoman.errors import InvalidFile
-from dragoman.files.encoding import as_text
+from dragoman.io.encoding import as_text
 
 
 class FileFormat(NamedTuple):

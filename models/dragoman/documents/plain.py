@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from dragoman.documents.unit import Extraction, Unit
-from dragoman.files.lines import InputText, joined, read_lines
+from dragoman.io.lines import InputText, joined, read_lines
 from dragoman.options import Format, Options
 
 PLAIN_FORMATS: dict[str, Format] = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from dragoman.errors import InvalidFile, brief
-from dragoman.files.encoding import as_text
+from dragoman.io.encoding import as_text
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?|\n")

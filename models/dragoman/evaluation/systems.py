@@ -7,10 +7,9 @@ from dragoman.catalog.catalog import Catalog, CatalogEntry
 from dragoman.catalog.hub import resolve
 from dragoman.catalog.languages import parse_pairs
 from dragoman.catalog.router import Router
+from dragoman.checkpoint_files import is_firefox_folder, read_json
 from dragoman.errors import TooLarge
 from dragoman.evaluation.uncached_search import search_all
-from dragoman.files.checkpoint_files import read_json
-from dragoman.files.firefox_files import is_firefox_folder
 from dragoman.options import Options
 from dragoman.options.runtime import LONGEST_SENTENCE
 from dragoman.training.run_folder import BASELINE, open_network

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import torch
 from torch import Tensor
 
-from dragoman.files.checkpoint_files import ConfigFile
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.kernels.interface import Activation
 from dragoman.loaders.weights import WeightFiles
 from dragoman.nn.config import TransformerConfig

@@ -5,9 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 
 from dragoman.catalog.hub import resolve
+from dragoman.checkpoint_files import ConfigFile, is_firefox_folder
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import ConfigFile
-from dragoman.files.firefox_files import is_firefox_folder
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.firefox import load_firefox
 from dragoman.loaders.m2m100 import load_m2m100

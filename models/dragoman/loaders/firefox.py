@@ -9,9 +9,8 @@ import yaml
 from torch import Tensor
 
 from dragoman.catalog.firefox_names import pairs_in_name
+from dragoman.checkpoint_files import ConfigFile, damaged, firefox_files
 from dragoman.errors import LoadError, brief
-from dragoman.files.checkpoint_files import ConfigFile
-from dragoman.files.firefox_files import damaged, firefox_files
 from dragoman.loaders.bart_layout import sinusoids
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.marian_binary import MarianBinary

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import torch
 
+from dragoman.checkpoint_files import ConfigFile, read_json
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import ConfigFile, read_json
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.language_tokens import LanguageTokens

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from dragoman.catalog.language_groups import languages_in
 from dragoman.catalog.languages import best_match
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import ConfigFile
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.language_tokens import LanguageTokens

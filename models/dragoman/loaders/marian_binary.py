@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dragoman.checkpoint_files import damaged, unzipped
 from dragoman.errors import LoadError, brief
-from dragoman.files.firefox_files import damaged, unzipped
 
 BYTES, FLOAT16, FLOAT32, QUANTIZED8, QUANTIZED16 = 0x101, 0x402, 0x404, 0x4101, 0x4102
 _DTYPES = {BYTES: "i1", FLOAT16: "<f2", FLOAT32: "<f4", QUANTIZED8: "i1", QUANTIZED16: "<i2"}

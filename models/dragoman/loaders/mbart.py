@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import ConfigFile
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.language_tokens import LanguageTokens

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from dragoman.files.checkpoint_files import ConfigFile
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.kernels.interface import Activation
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.language_tokens import LanguageTokens

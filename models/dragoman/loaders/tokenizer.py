@@ -10,9 +10,8 @@ from pathlib import Path
 import sentencepiece
 import tokenizers
 
+from dragoman.checkpoint_files import LARGEST_VOCABULARY, existing, read_json, unzipped
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import existing, read_json
-from dragoman.files.firefox_files import LARGEST_VOCABULARY, unzipped
 from dragoman.loaders.vocabulary import UNKNOWN, Vocabulary
 
 _NOT_LOOKED_UP = -1

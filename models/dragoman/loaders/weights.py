@@ -8,8 +8,8 @@ from pathlib import Path
 from safetensors import safe_open
 from torch import Tensor
 
+from dragoman.checkpoint_files import INDEX, WEIGHT_FILES, existing, shards_in
 from dragoman.errors import LoadError
-from dragoman.files.checkpoint_files import INDEX, WEIGHT_FILES, existing, shards_in
 from dragoman.loaders.torch_file import HoldsCode, TorchFile
 from dragoman.nn.transformer import Weights
 

@@ -11,6 +11,7 @@ from dragoman.options.request import (
     Splitting,
     Tags,
     TranslateOptions,
+    is_auto,
 )
 from dragoman.options.strategies import MAX_WIDTH, Beam, Greedy, Sampling, Strategy
 
@@ -30,4 +31,5 @@ __all__ = [
     "Strategy",
     "Tags",
     "TranslateOptions",
+    "is_auto",
 ]

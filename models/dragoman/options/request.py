@@ -20,6 +20,11 @@ Priority = Literal["interactive", "batch"]
 Detail = Literal["sentences", "tokens", "alignment", "trace", "words", "next_words"]
 
 
+def is_auto(source: str | None) -> bool:
+    """Whether a request asks for its source language to be detected."""
+    return isinstance(source, str) and source.lower() == "auto"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tags:
     """How the format `html` is read."""

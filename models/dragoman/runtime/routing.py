@@ -5,15 +5,11 @@ from collections.abc import Container, Sequence
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import PIVOT, RoutedText
 from dragoman.errors import InvalidField, UnsupportedPair
-from dragoman.options import Options
+from dragoman.options import Options, is_auto
 from dragoman.options.checks import check_text
 from dragoman.text.language_detection import detect
 
 _CERTAIN = 0.999  # a phrase that English has borrowed, such as "chef de cuisine", stays below it
-
-
-def is_auto(source: str | None) -> bool:
-    return isinstance(source, str) and source.lower() == "auto"
 
 
 def route_texts(

@@ -10,7 +10,7 @@ import torch
 import yaml
 from torch import Tensor
 
-from dragoman.files.checkpoint_files import ConfigFile
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.loaders.firefox import (
     NETWORK,
     OUTPUT_BIAS,

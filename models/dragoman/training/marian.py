@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from dragoman.files.checkpoint_files import ConfigFile
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.loaders.bart_layout import SHARED, folded_weights, layer_names
 from dragoman.loaders.marian import IMPOSSIBLE, marian_config, marian_positions
 from dragoman.nn.config import TransformerConfig

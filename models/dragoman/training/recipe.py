@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from dragoman.catalog.languages import standard_tag
 from dragoman.errors import InvalidField, brief
-from dragoman.files.yaml_file import read_yaml
+from dragoman.io.yaml_file import read_yaml
 from dragoman.options.checks import check_choice, check_integer, check_number, check_text
 from dragoman.options.runtime import LONGEST_SENTENCE
 

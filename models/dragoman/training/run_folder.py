@@ -13,8 +13,8 @@ import torch
 from safetensors.torch import load_file, save
 
 from dragoman.catalog.firefox_names import name_of_pair
+from dragoman.checkpoint_files import existing, read_json
 from dragoman.errors import InvalidField, LoadError
-from dragoman.files.checkpoint_files import existing, read_json
 from dragoman.training.baselines import build_network
 from dragoman.training.batches import Example
 from dragoman.training.firefox import FirefoxNetwork

@@ -17,7 +17,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from dragoman.errors import DragomanError, InvalidField
-from dragoman.files.corpus import read_split
+from dragoman.io.corpus import read_split
 from dragoman.training.baselines import build_network
 from dragoman.training.batches import Example, by_length
 from dragoman.training.loss import backward, teacher_forced

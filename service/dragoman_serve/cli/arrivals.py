@@ -4,7 +4,7 @@ import queue
 import threading
 from collections.abc import Iterable, Iterator
 
-from dragoman.files.lines import BATCH_CHARACTERS, BATCH_TEXTS, InputText
+from dragoman.io.lines import BATCH_CHARACTERS, BATCH_TEXTS, InputText
 
 
 def batches(texts: Iterable[InputText]) -> Iterator[list[InputText]]:

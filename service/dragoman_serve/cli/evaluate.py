@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dragoman.errors import InvalidField
-from dragoman.files.corpus import read_parallel
+from dragoman.io.corpus import read_parallel
 from dragoman.options.fields import options_from_fields
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
 from dragoman_serve.cli.output_file import open_output

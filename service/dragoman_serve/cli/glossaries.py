@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dragoman.documents.reading import printable
 from dragoman.errors import InvalidField, brief
-from dragoman.files.delimited import as_csv, trimmed
+from dragoman.io.delimited import as_csv, trimmed
 from dragoman_serve.cli.output_file import open_output
 from dragoman_serve.cli.remote_service import find_glossary, open_client
 from dragoman_serve.client import Client, Glossary, GlossaryWithEntries

@@ -47,7 +47,7 @@ class GlossaryFlag:
     def _from_file(
         self, source: str | None, target: str | None, encoding: str | None
     ) -> dict[str, str]:
-        from dragoman.files.glossary_file import read_glossary
+        from dragoman.glossaries.reading import read_glossary
 
         try:
             return read_glossary(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from dragoman.files.replacing import replacing
+from dragoman.io.replacing import replacing
 
 
 @contextlib.contextmanager

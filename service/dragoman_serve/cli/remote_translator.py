@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from dragoman.files.lines import InputText
+from dragoman.io.lines import InputText
 from dragoman.options import Options, Sampling
 from dragoman.options.keywords import keywords_of
 from dragoman.results import Translation

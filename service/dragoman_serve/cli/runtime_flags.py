@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from dragoman.errors import UnsupportedPair
-from dragoman.options import Options
+from dragoman.options import Options, is_auto
 from dragoman.options.runtime import Device, Precision
-from dragoman.runtime.routing import is_auto
 from dragoman_serve.settings import Settings, load_settings
 
 if TYPE_CHECKING:

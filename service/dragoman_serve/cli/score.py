@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from dragoman.errors import InvalidField
-from dragoman.files.corpus import read_parallel
+from dragoman.io.corpus import read_parallel
 from dragoman.options import PenaltyStyle
 from dragoman_serve.cli.runtime_flags import add_model_flags, load_translator, settings_of
 

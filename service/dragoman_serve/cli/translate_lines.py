@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from dragoman.documents.plain import PLAIN_FORMATS, LinesUnit, read_texts
 from dragoman.documents.warnings import placed_warnings
-from dragoman.files.lines import InputText
+from dragoman.io.lines import InputText
 from dragoman.options.fields import options_from_fields
 from dragoman.results import Translation, as_reply
 from dragoman_serve.cli.arrivals import batches

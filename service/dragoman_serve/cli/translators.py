@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dragoman.documents.languages import Progress, TranslateTexts
 from dragoman.errors import DragomanError
-from dragoman.files.lines import InputText
+from dragoman.io.lines import InputText
 from dragoman.options import Options, TranslateOptions
 from dragoman.options.keywords import options_from_keywords
 from dragoman.results import Translation

@@ -8,7 +8,7 @@ from pathlib import Path
 from dragoman.documents.formats import format_of
 from dragoman.documents.reading import check_output_name, naming_file, read_earlier_output
 from dragoman.errors import InvalidFile
-from dragoman.files.replacing import replacing
+from dragoman.io.replacing import replacing
 from dragoman.options import TranslateOptions
 
 

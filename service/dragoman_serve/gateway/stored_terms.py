@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dragoman.errors import InvalidField, TooLarge, brief
+from dragoman.options import is_auto
 from dragoman.options.checks import check_text
-from dragoman.runtime.routing import is_auto
 from dragoman_serve.gateway.backend import GlossaryLayers
 from dragoman_serve.storage.dictionaries import Dictionary, serving
 from dragoman_serve.storage.errors import NotStored

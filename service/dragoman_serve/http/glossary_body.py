@@ -6,7 +6,7 @@ from pathlib import PurePath
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 
-from dragoman.files.glossary_file import read_glossary
+from dragoman.glossaries.reading import read_glossary
 from dragoman_serve.http.body import parse_json, read_body
 from dragoman_serve.http.schemas import parse_body
 from dragoman_serve.http.uploads import Upload, read_upload

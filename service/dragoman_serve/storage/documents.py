@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, delete, func, insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from dragoman.catalog.languages import tag_of
-from dragoman.runtime.routing import is_auto
+from dragoman.options import is_auto
 from dragoman_serve.settings import Limits
 from dragoman_serve.storage.database import Database
 from dragoman_serve.storage.errors import NotReady, NotStored, TooManyDocuments

@@ -11,10 +11,10 @@ import transformers
 from huggingface_hub import snapshot_download
 
 from dragoman import Beam
+from dragoman.checkpoint_files import ConfigFile
 from dragoman.engine.engine import Engine
 from dragoman.engine.runners.choose import choose_runner
 from dragoman.engine.sizing import budget_for
-from dragoman.files.checkpoint_files import ConfigFile
 from dragoman.kernels.choose import choose_kernels
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.loaders.mbart import bart_network

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from dragoman import Translator
-from dragoman.files.lines import InputText
+from dragoman.io.lines import InputText
 from dragoman.options import Options
 from dragoman_serve.cli import remote_service, remote_translator
 from dragoman_serve.cli.main import main

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dragoman.files.lines import InputText, read_lines
+from dragoman.io.lines import InputText, read_lines
 from dragoman_serve.cli.arrivals import batches
 from dragoman_serve.cli.main import main
 from support.running import CAPTIONS, DRAGOMAN

@@ -18,7 +18,7 @@ from dragoman.engine.runners.choose import choose_runner
 from dragoman.engine.scheduler import BatchBudget
 from dragoman.engine.work import Request, Sentence
 from dragoman.errors import LoadError
-from dragoman.files.yaml_file import read_yaml
+from dragoman.io.yaml_file import read_yaml
 from dragoman.kernels.cpu.c_kernels import CKernels
 from dragoman.kernels.interface import Selection
 from dragoman.kernels.torch_kernels import TorchKernels

@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse
 from dragoman.catalog.language_list import language_name
 from dragoman.catalog.languages import standard_tag
 from dragoman.errors import InvalidField, brief
+from dragoman.options import is_auto
 from dragoman.options.checks import check_choice
-from dragoman.runtime.routing import is_auto
 from dragoman_serve.http.compat.adapter import Adapter
 from dragoman_serve.http.compat.detection import guess_languages
 from dragoman_serve.http.compat.fields import (

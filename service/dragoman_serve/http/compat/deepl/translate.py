@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from dragoman.errors import InvalidField, brief
-from dragoman.options import Tags
-from dragoman.runtime.routing import is_auto
+from dragoman.options import Tags, is_auto
 from dragoman_serve.http.compat.adapter import Adapter
 from dragoman_serve.http.compat.deepl.languages import without_variant
 from dragoman_serve.http.compat.deepl.request import (

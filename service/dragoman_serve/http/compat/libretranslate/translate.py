@@ -7,10 +7,9 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from dragoman.errors import InvalidField, UnsupportedPair, brief
-from dragoman.options import Beam
+from dragoman.options import Beam, is_auto
 from dragoman.options.checks import check_choice
 from dragoman.results import Translation
-from dragoman.runtime.routing import is_auto
 from dragoman.text.language_detection import language_chances
 from dragoman_serve.gateway.gateway import CheckedRequest, Gateway
 from dragoman_serve.gateway.size_limits import check_size

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from dragoman.errors import InvalidField, InvalidUnicode
-from dragoman.files.encoding import as_text
+from dragoman.io.encoding import as_text
 
 _ACCENTED = regex.compile(r"\P{M}\p{M}{1,8}")
 _SENTENCE_END = regex.compile(r"(?r)[.!?]\s+(?=\p{Lu})|[。！？]")

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from dragoman.errors import InvalidFile, brief
-from dragoman.files.column_titles import distance, named_language, tagged_language
-from dragoman.files.delimited import Row, cell_text, read_rows
-from dragoman.files.glossary_header import Columns, Header, Pair
+from dragoman.glossaries.column_titles import distance, named_language, tagged_language
+from dragoman.glossaries.header import Columns, Header, Pair
+from dragoman.io.delimited import Row, cell_text, read_rows
 
 Entry = tuple[int, str, str]  # its line, the term, and what to write for it
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from dragoman import InvalidUnicode
-from dragoman.files.corpus import read_lines
+from dragoman.io.corpus import read_lines
 
 TEXT = "Grüße\r\nzwei\u2028Teile\rnoch\n"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from langcodes import Language
 
 from dragoman.errors import InvalidFile, brief
-from dragoman.files.column_titles import (
+from dragoman.glossaries.column_titles import (
     Role,
     Title,
     distance,
@@ -13,7 +13,7 @@ from dragoman.files.column_titles import (
     read_title,
     tagged_language,
 )
-from dragoman.files.delimited import Row
+from dragoman.io.delimited import Row
 
 # Each of these words is too common to mean anything without its partner.
 _TITLE_PAIRS = {

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from dragoman.errors import InvalidField, InvalidUnicode
-from dragoman.files.encoding import as_text
+from dragoman.io.encoding import as_text
 
 _GZIP = b"\x1f\x8b"
 _UNDECODED = re.compile(r"[\udc80-\udcff]")

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.errors import InvalidFile, InvalidUnicode, TooLarge
-from dragoman.files.delimited import as_csv, trimmed
-from dragoman.files.glossary_file import read_glossary
+from dragoman.glossaries.reading import read_glossary
+from dragoman.io.delimited import as_csv, trimmed
 from dragoman.options import CheckedGlossary
 
 TWO = {"cart": "Korb", "size": "Größe"}

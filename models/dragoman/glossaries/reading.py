@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from dragoman.errors import InvalidFile, InvalidUnicode, TooLarge, brief
-from dragoman.files.delimited import trimmed
-from dragoman.files.encoding import as_text
-from dragoman.files.glossary_header import Pair
-from dragoman.files.glossary_table import Entry, table_entries
-from dragoman.files.lines import with_composed_accents
+from dragoman.glossaries.header import Pair
+from dragoman.glossaries.table import Entry, table_entries
+from dragoman.io.delimited import trimmed
+from dragoman.io.encoding import as_text
+from dragoman.io.lines import with_composed_accents
 
 _LONGEST_TERM = 200
 _TABLES = (".csv", ".tsv", ".tab", ".txt", "")

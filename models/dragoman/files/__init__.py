@@ -1,1 +1,0 @@
-"""Reads the files that people and model hubs supply, with errors that name the file."""

@@ -1,0 +1,1 @@
+"""Reads the glossary files that people write."""

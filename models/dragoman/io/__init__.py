@@ -1,0 +1,1 @@
+"""Plumbing for reading and writing on disk: encodings, lines, tables and YAML."""
