@@ -11,6 +11,7 @@ import yaml
 from ray.serve.schema import ServeDeploySchema
 
 from dragoman_serve.settings import settings_from_arguments
+from support.programs import program
 from support.running import CAPTIONS, DEPLOY, ROOT
 from support.sentences import GERMAN
 
@@ -58,7 +59,8 @@ def test_secrets_are_random_and_outlast_a_restart(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("override", [[], ["-f", "deploy/compose.gpu.yml"]])
 def test_compose_is_valid_pinned_and_on_loopback(override):
-    command = ["docker-compose", "-f", "docker-compose.yml", *override, "config", "--format=json"]
+    files = ["-f", "docker-compose.yml", *override]
+    command = [program("docker-compose"), *files, "config", "--format=json"]
     services = json.loads(subprocess.check_output(command, cwd=ROOT))["services"]
     assert ("nvidia" in str(services["dragoman"])) == bool(override)
     [folder] = re.findall(r"DRAGOMAN_DATA_DIR=(\S+)", (DEPLOY / "Dockerfile").read_text())

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.kernels import VARIANTS
+from support.programs import program
 from support.running import ROOT, running_service
 
 pytestmark = pytest.mark.slow
@@ -33,7 +34,7 @@ def repository(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name, ignore=ignored)
     for name in ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
-    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    git = [program("git"), "-C", folder, "-c", "user.name=test", "-c", "user.email=t@test.invalid"]
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Snapshot"]):
         subprocess.run([*git, *arguments], check=True)
     return folder

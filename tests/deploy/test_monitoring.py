@@ -10,6 +10,7 @@ import subprocess
 import httpx
 import pytest
 
+from support.programs import program
 from support.running import CAPTIONS, DEPLOY, KEY, free_port, load, running_service, wait_until
 
 pytestmark = pytest.mark.slow
@@ -47,7 +48,8 @@ def query(service, folder):
             assert reply["status"] == "success", reply
             return [float(series["value"][1]) for series in reply["data"]["result"]]
 
-    with subprocess.Popen(["prometheus", *flags, f"--web.listen-address={address}"]) as prometheus:
+    command = [program("prometheus"), *flags, f"--web.listen-address={address}"]
+    with subprocess.Popen(command) as prometheus:
         try:
             wait_until(lambda: values("up") == [1])
             yield values
@@ -72,5 +74,5 @@ def test_every_panel_has_data_and_every_alert_has_its_metrics(service, query, tm
 
 
 def test_the_alerts_fire_when_they_should():
-    command = ["promtool", "test", "rules", "alerts_test.yml"]
+    command = [program("promtool"), "test", "rules", "alerts_test.yml"]
     subprocess.run(command, cwd=DEPLOY / "prometheus", check=True)

@@ -1,9 +1,10 @@
 """Drives the web page in headless Chromium."""
 
 import contextlib
-import shutil
 
 from playwright.sync_api import expect, sync_playwright
+
+from support.programs import program
 
 FERRY = "The old ferry leaves the harbour at dawn."
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -13,9 +14,9 @@ expect.set_options(timeout=30_000)
 
 @contextlib.contextmanager
 def chromium():
-    assert shutil.which("chromium"), "install Chromium"
+    path = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
 
 
 @contextlib.contextmanager

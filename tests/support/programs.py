@@ -1,0 +1,48 @@
+"""The system programs that some tests need, and that `make test` cannot install without root."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+# The Debian package of each. .ci/run installs them all.
+PACKAGES = {
+    "aapt2": "aapt",
+    "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu",
+    "chromium": "chromium",
+    "docker-compose": "docker-compose",
+    "epubcheck": "epubcheck",
+    "ffmpeg": "ffmpeg",
+    "gcc": "gcc",
+    "git": "git",
+    "initdb": "postgresql",
+    "java": "default-jre-headless",
+    "javac": "default-jdk-headless",
+    "micromamba": "micromamba (from conda-forge, as Debian has none)",
+    "msgcat": "gettext",
+    "msgfmt": "gettext",
+    "msgmerge": "gettext",
+    "node": "nodejs",
+    "npm": "npm",
+    "pdftotext": "poppler-utils",
+    "pgbouncer": "pgbouncer",
+    "prometheus": "prometheus",
+    "promtool": "prometheus",
+    "qemu-aarch64": "qemu-user",
+    "setarch": "util-linux",
+    "soffice": "libreoffice",
+}
+# Debian keeps its servers off a user's PATH.
+_SERVER_FOLDERS = ["/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+
+
+def program(name):
+    """Its path. Where it is missing the test is skipped, or fails if REQUIRE_PROGRAMS is set."""
+    package = PACKAGES[name]
+    if path := shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *_SERVER_FOLDERS])):
+        return path
+    reason = f"needs {name}: install the package {package}"
+    if os.environ.get("REQUIRE_PROGRAMS"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
