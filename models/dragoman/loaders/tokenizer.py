@@ -2,10 +2,12 @@
 
 import itertools
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import sentencepiece
 import tokenizers
@@ -17,6 +19,8 @@ from dragoman.loaders.vocabulary import UNKNOWN, Vocabulary
 _NOT_LOOKED_UP = -1
 _PIECES_REMEMBERED = 4096
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")  # how a vocabulary spells what it has no piece for
+_INVISIBLE = ("Cc", "Cf", "Zs")  # the categories of controls, format marks and spaces
+_MOST_DROPPED = 4  # other characters in a row that a normaliser may remove
 _KEEP_BYTES = "surrogateescape"
 
 
@@ -26,14 +30,10 @@ class JsonTokenizer:
     def __init__(self, path: Path) -> None:
         existing(path)
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(path))
+            self._tokenizer, added = _open_json(path)
         except Exception as error:  # the library raises nothing narrower
             raise LoadError(f"{path} is not a tokenizer: {error}") from error
-        # A saved tokenizer may carry these, and truncation would lose text silently.
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
         self.size: int = self._tokenizer.get_vocab_size()
-        added = self._tokenizer.get_added_tokens_decoder()
         self.specials = {token: entry.content for token, entry in added.items() if entry.special}
         unknown = self._tokenizer.token_to_id(UNKNOWN)
         if unknown is None:
@@ -56,7 +56,10 @@ class JsonTokenizer:
         return tokens
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
+        """Each token's range of the text. tokenizers 1.0 no longer reports them."""
+        tokens = self.encode(text)
+        pieces = _with_bytes_joined(map(self._tokenizer.id_to_token, tokens))
+        return _ranges_of(pieces, text)
 
     def _piece(self, token: int) -> str:
         piece = None if token in self.specials else self._tokenizer.id_to_token(token)
@@ -118,6 +121,54 @@ class PieceTokenizer:
 
 
 Tokenizer = JsonTokenizer | PieceTokenizer
+
+
+def _open_json(path: Path) -> tuple[Any, dict[int, Any]]:
+    """The tokenizer and its added tokens. It is set neither to pad nor to truncate, whatever the
+    file says, since truncation would lose text silently."""
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(path))
+    if not hasattr(tokenizer, "compile"):  # before tokenizers 1.0
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer, tokenizer.get_added_tokens_decoder()
+    tokenizer.truncation = tokenizer.padding = None
+    compiled = tokenizer.compile()
+    return compiled, compiled.added_tokens
+
+
+def _ranges_of(pieces: list[str], text: str) -> list[tuple[int, int]]:
+    """Finds each piece in the text, without the space before it. A piece with no letters of its
+    own, such as a lone space, gets the character that follows, or the one that it is a byte of."""
+    folded = [" " if character.isspace() else _folded(character) for character in text]
+    origins = [place for place, letters in enumerate(folded) for _ in letters]
+    whole, position = "".join(folded), 0
+    wanted = ["".join(map(_folded, piece.replace("▁", ""))) for piece in pieces]
+    ranges: list[tuple[int, int]] = []
+    for index, (piece, letters) in enumerate(zip(pieces, wanted, strict=True)):
+        while whole.startswith(" ", position):
+            position += 1
+        if not piece or position >= len(whole):
+            ranges.append(ranges[-1] if ranges else (0, len(text)))
+            continue
+        start, end = position, position + len(letters)
+        if piece == UNKNOWN and not whole.startswith(UNKNOWN, start):
+            # It stands for all that comes before the next piece or the next space.
+            following = wanted[index + 1] if index + 1 < len(wanted) else ""
+            end = start + 1
+            while end < len(whole) and not whole.startswith((" ", following or " "), end):
+                end += 1
+        elif (found := whole.find(letters, start, end + _MOST_DROPPED)) >= 0:
+            start, end = found, found + len(letters)
+        position = min(end, len(whole))
+        ranges.append((origins[start], origins[max(start, position - 1)] + 1))
+    return ranges
+
+
+@lru_cache(_PIECES_REMEMBERED)
+def _folded(character: str) -> str:
+    """The same for a character of a text and for what a tokenizer's normaliser makes of it."""
+    letters = unicodedata.normalize("NFKD", character).lower()
+    return "".join(each for each in letters if unicodedata.category(each) not in _INVISIBLE)
 
 
 def _with_bytes_joined(pieces: Iterable[str]) -> list[str]:
