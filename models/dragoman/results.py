@@ -92,6 +92,7 @@ class WarningCode(StrEnum):
     OUTPUT_UNRELATED = "output_unrelated"
     UNIT_CHANGED = "unit_changed"
     TERM_MISSING = "term_missing"
+    VARIANT_IGNORED = "variant_ignored"
 
 
 @dataclass(frozen=True)
