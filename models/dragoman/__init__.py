@@ -17,34 +17,22 @@ from dragoman.errors import (
 )
 from dragoman.options import Beam, CheckedGlossary, Greedy, Sampling
 from dragoman.results import (
-    Alignment,
-    Alternative,
     FileReport,
-    FileWarning,
     ModelInfo,
-    NextWord,
     Score,
-    SentenceTranslation,
-    TokenScore,
-    Trace,
     Translation,
-    TranslationWarning,
     Via,
     WarningCode,
-    WordScore,
 )
 
 if TYPE_CHECKING:
     from dragoman.translator import Translator
 
 __all__ = [
-    "Alignment",
-    "Alternative",
     "Beam",
     "CheckedGlossary",
     "DragomanError",
     "FileReport",
-    "FileWarning",
     "Greedy",
     "InvalidField",
     "InvalidFile",
@@ -52,20 +40,14 @@ __all__ = [
     "LoadError",
     "ModelInfo",
     "ModelUnavailable",
-    "NextWord",
     "Sampling",
     "Score",
-    "SentenceTranslation",
-    "TokenScore",
     "TooLarge",
-    "Trace",
     "Translation",
-    "TranslationWarning",
     "Translator",
     "UnsupportedPair",
     "Via",
     "WarningCode",
-    "WordScore",
 ]
 
 

@@ -8,6 +8,7 @@ class ErrorCode(StrEnum):
     INVALID_UNICODE = "invalid_unicode"
     UNSUPPORTED_PAIR = "unsupported_pair"
     UNAUTHORIZED = "unauthorized"
+    FORBIDDEN = "forbidden"
     NOT_FOUND = "not_found"
     METHOD_NOT_ALLOWED = "method_not_allowed"
     REQUEST_TIMEOUT = "request_timeout"
@@ -21,6 +22,7 @@ class ErrorCode(StrEnum):
     MODEL_UNAVAILABLE = "model_unavailable"
     DEADLINE_EXCEEDED = "deadline_exceeded"
     NOT_READY = "not_ready"
+    PRECONDITION_FAILED = "precondition_failed"
     STORAGE_UNAVAILABLE = "storage_unavailable"
 
 

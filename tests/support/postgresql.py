@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
+from support.programs import program
 from support.running import free_port
 
 # It refuses to run as root.
@@ -17,16 +18,13 @@ _USER = "nobody" if os.geteuid() == 0 else None
 class PostgreSQL:
     def __init__(self, folder):
         self.folder, self.port = Path(folder), free_port()
-        debians = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
-        initdb = shutil.which("initdb", path=debians) or shutil.which("initdb")
-        assert initdb, "these tests need PostgreSQL; .ci/run installs it"
-        self._programs = Path(initdb).resolve().parent
+        self._programs = Path(program("initdb")).resolve().parent
         if _USER:
             shutil.chown(folder, _USER)
         self._run("initdb", "--auth=trust", "--username=test", "--no-sync", "-E", "UTF8", "data")
 
-    def _run(self, program, *arguments):
-        command = [self._programs / program, *arguments]
+    def _run(self, name, *arguments):
+        command = [self._programs / name, *arguments]
         return subprocess.run(
             command, cwd=self.folder, user=_USER, check=True, capture_output=True, text=True
         ).stdout

@@ -1,21 +1,29 @@
 """What a caller can ask of a translation. Every rule is checked here, once, for all front ends."""
 
-from dragoman.options.glossary import CheckedGlossary
+from dragoman.options.glossary import LONGEST_TERM, CheckedGlossary
+from dragoman.options.keywords import TranslateOptions
 from dragoman.options.request import (
+    LONG_SEARCH_SHARE,
+    LONG_SEARCH_TOKENS,
+    MAX_WIDTH,
+    Beam,
     Detail,
     Format,
+    Greedy,
     Options,
     PenaltyStyle,
     Priority,
-    ScoreOptions,
+    Sampling,
     Splitting,
+    Strategy,
     Tags,
-    TranslateOptions,
     is_auto,
 )
-from dragoman.options.strategies import MAX_WIDTH, Beam, Greedy, Sampling, Strategy
 
 __all__ = [
+    "LONGEST_TERM",
+    "LONG_SEARCH_SHARE",
+    "LONG_SEARCH_TOKENS",
     "MAX_WIDTH",
     "Beam",
     "CheckedGlossary",
@@ -26,7 +34,6 @@ __all__ = [
     "PenaltyStyle",
     "Priority",
     "Sampling",
-    "ScoreOptions",
     "Splitting",
     "Strategy",
     "Tags",

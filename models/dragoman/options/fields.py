@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from dragoman.errors import InvalidField
-from dragoman.options.declaration import OptionField, declared_options
-from dragoman.options.request import Options
-from dragoman.options.strategies import Beam, Greedy, Sampling, Strategy
+from dragoman.options.checks import OptionField, declared_options
+from dragoman.options.request import Beam, Greedy, Options, Sampling, Strategy
 
 _STRATEGIES = {"greedy": Greedy, "beam": Beam, "sampling": Sampling}
 _STRATEGY = OptionField(

@@ -1,16 +1,16 @@
-"""The options of one request. To add one, declare it in `Options`, and give its type to
-`TranslateOptions`. The HTTP field, the flag and the keyword argument follow from that."""
+"""The options of one request. To add one, declare it in `CallersOptions`. The HTTP field, the flag
+and the typed keyword argument follow from that."""
+
+# ruff: noqa: RUF009  (`option` makes a dataclass field, and not a shared default)
 
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self, TypedDict
+from typing import Literal, Self
 
 from dragoman.errors import InvalidField
-from dragoman.options.checks import check_integer
-from dragoman.options.declaration import check_options, option
+from dragoman.options.checks import check_integer, check_options, option
 from dragoman.options.glossary import check_glossary
-from dragoman.options.strategies import MAX_WIDTH, Beam, Greedy, Sampling, Strategy
 
 PenaltyStyle = Literal["average", "gnmt"]
 Format = Literal["text", "html", "markdown", "raw"]
@@ -19,10 +19,48 @@ GlossaryMode = Literal["exact", "inflected"]
 Priority = Literal["interactive", "batch"]
 Detail = Literal["sentences", "tokens", "alignment", "trace", "words", "next_words"]
 
+MAX_WIDTH = 32  # of a beam, and of the samples drawn for one sentence
+LONG_SEARCH_TOKENS = 64  # a search that is forced past this many is a long one
+LONG_SEARCH_SHARE = 0.75  # of the rows and of the cache, for all long searches together
+
 
 def is_auto(source: str | None) -> bool:
     """Whether a request asks for its source language to be detected."""
     return isinstance(source, str) and source.lower() == "auto"
+
+
+@dataclass(frozen=True)
+class Greedy:
+    """The most likely token at each step: beam search at width 1."""
+
+
+@dataclass(frozen=True)
+class Beam:
+    size: int = option(4, "Beam only. Default: 4.", name="beam_size", minimum=1, maximum=MAX_WIDTH)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """Temperature, top-k (0 is off) and top-p, applied in that order. No seed means a drawn one."""
+
+    temperature: float = option(1.0, "Sampling only. Default: 1.", positive=True)
+    top_k: int = option(0, "Sampling only. Default: 0, which is off.", minimum=0, maximum=2**31 - 1)
+    top_p: float = option(1.0, "Sampling only. Default: 1.", positive=True, maximum=1)
+    seed: int | None = option(
+        None,
+        "Sampling only. Default: drawn, and stated in the reply.",
+        minimum=-(2**63),
+        maximum=2**64 - 1,
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)
+
+
+Strategy = Greedy | Beam | Sampling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +79,20 @@ class Tags:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    strategy: Strategy = field(default_factory=Beam)
+class ScoringOptions:
+    """The options that scoring shares with translating."""
+
     length_penalty: float = option(1.0, "The exponent α. Default: 1.", minimum=0)
     length_penalty_style: PenaltyStyle = option(
         "average",
         "average (the default) divides the log-probability by n^α, and gnmt by ((5+n)/6)^α.",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallersOptions(ScoringOptions):
+    """What a caller may set, beside the strategy and the languages."""
+
     n_best: int = option(
         1,
         "Hypotheses to return, at most the beam's width; or independent samples. Default: 1.",
@@ -69,9 +114,9 @@ class Options:
     )
     glossary: Mapping[str, str] | None = option(None, "Source terms, and what to write for each.")
     glossary_mode: GlossaryMode = option(
-        "exact",
-        "exact (the default) writes each term as it is given. inflected lets the model choose its"
-        " form and the words around it.",
+        "inflected",
+        "inflected (the default) matches each term in any form, and lets the model choose its"
+        " entry's form and the words around it. exact matches and writes them as they are given.",
     )
     include: Sequence[Detail] = option((), "Details to add to each translation.")
     target_prefix: str = option("", "For one sentence: its translation starts with this.")
@@ -85,6 +130,13 @@ class Options:
         "interactive",
         "batch yields to interactive (the default), and waits where that would be refused.",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(CallersOptions):
+    """All that one request is translated with. They are checked when they are made."""
+
+    strategy: Strategy = field(default_factory=Beam)
     tags: Tags = field(default_factory=Tags)
     max_html_depth: int = 256  # the operator's to set, not the caller's
 
@@ -155,30 +207,3 @@ class Options:
         if not isinstance(self.strategy, Sampling) or self.seed is not None:
             return self
         return replace(self, strategy=replace(self.strategy, seed=secrets.randbits(32)))
-
-
-class ScoreOptions(TypedDict, total=False):
-    source: str | None
-    target: str | None
-    model: str | None
-    length_penalty: float
-    length_penalty_style: PenaltyStyle
-
-
-class TranslateOptions(ScoreOptions, total=False):
-    """The keyword arguments of `translate`, for type checkers, which cannot read them off
-    `Options`. A test keeps the two alike."""
-
-    strategy: Strategy | None
-    n_best: int
-    max_tokens: int | None
-    min_tokens: int
-    no_repeat_ngram_size: int
-    format: Format
-    split_sentences: Splitting
-    glossary: Mapping[str, str] | None
-    glossary_mode: GlossaryMode
-    include: Sequence[Detail]
-    target_prefix: str
-    first_sentence: int
-    priority: Priority

@@ -4,27 +4,9 @@ with Client("http://127.0.0.1:8000") as client:
     [result] = client.translate("Good morning.", target="de")
 """
 
-from dragoman.options import ScoreOptions, TranslateOptions
-from dragoman_serve.client.async_client import AsyncClient
-from dragoman_serve.client.failure import RequestFailed
-from dragoman_serve.client.stored import (
-    Dictionary,
-    Document,
-    DocumentError,
-    Glossary,
-    GlossaryWithEntries,
-)
-from dragoman_serve.client.sync_client import Client
+from dragoman_serve.client.clients import AsyncClient, Client
+from dragoman_serve.client.wire import RequestFailed
+from dragoman_serve.wire_types import Document, Glossary
+from dragoman_serve.wire_types import GlossaryWithEntries as GlossaryWithEntries
 
-__all__ = [
-    "AsyncClient",
-    "Client",
-    "Dictionary",
-    "Document",
-    "DocumentError",
-    "Glossary",
-    "GlossaryWithEntries",
-    "RequestFailed",
-    "ScoreOptions",
-    "TranslateOptions",
-]
+__all__ = ["AsyncClient", "Client", "Document", "Glossary", "RequestFailed"]

@@ -1,32 +1,30 @@
 """Sends any amount of text to a service, in requests of the size that it takes."""
 
-import itertools
 import json
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeVar, Unpack
+from typing import Protocol, TypeVar
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception
 
 from dragoman.options import TranslateOptions
 from dragoman.results import Translation
-from dragoman_serve.client.failure import RequestFailed
+from dragoman_serve.client.connection import LONGEST_PAUSE, latest_failure
+from dragoman_serve.client.wire import RequestFailed
 
 T = TypeVar("T")
 _BUSY = (429, 503)
 _TOO_MUCH = (400, 413, 422, 504)  # or one text is at fault
-_LONGEST_PAUSE_SECONDS = 60  # a longer Retry-After means that someone has to act
 _SHORT_TEXT = 2000  # characters
 _FULL_BODY = 0.9  # of max_body_bytes; the options take some too
 
 
 class _Client(Protocol):
-    def translate(
-        self, text: Sequence[str], *, glossary_id: str | None, **options: Unpack[TranslateOptions]
-    ) -> list[Translation]: ...
+    @property
+    def translate(self) -> Callable[..., list[Translation]]: ...
 
-    def request(self, route: str) -> httpx.Response: ...
+    def request(self, route: str, /) -> httpx.Response: ...
 
 
 class BatchSender:
@@ -46,9 +44,6 @@ class BatchSender:
         glossary_id: str | None = None,
     ) -> list[Translation]:
         """A text that fails by itself does so inside `blame`, which is given its index."""
-        if "read_seconds" not in self.limits:  # the first release, which has no priorities
-            keywords = keywords.copy()
-            keywords.pop("priority", None)
 
         def translate(some: Sequence[str]) -> list[Translation]:
             return self._client.translate(some, glossary_id=glossary_id, **keywords)
@@ -93,17 +88,18 @@ class BatchSender:
 
     def _patiently(self, call: Callable[[], T], busy: Sequence[int] = _BUSY) -> T:
         """The client gives up after a few tries. A service that is only busy is worth more."""
-        for tries in itertools.count():
-            try:
-                reply = call()
-                break
-            except RequestFailed as failure:
-                pause = failure.retry_after or 1
-                if failure.status not in busy or (
-                    failure.status != 429 and pause > _LONGEST_PAUSE_SECONDS
-                ):
-                    raise
-                if not tries:
-                    self._on_busy(failure)
-                time.sleep(pause)
-        return reply
+
+        def is_busy(error: BaseException) -> bool:
+            if not isinstance(error, RequestFailed) or error.status not in busy:
+                return False
+            return error.status == 429 or (error.retry_after or 0) <= LONGEST_PAUSE
+
+        def tell_once(state: RetryCallState) -> None:
+            if state.attempt_number == 1:
+                self._on_busy(latest_failure(state))
+
+        return Retrying(
+            retry=retry_if_exception(is_busy),
+            wait=lambda state: latest_failure(state).retry_after or 1,
+            before_sleep=tell_once,
+        )(call)

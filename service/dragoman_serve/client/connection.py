@@ -1,22 +1,76 @@
-"""Gets a request answered: which gateway it goes to, and whether and when it is sent again."""
+"""Gets a request answered: which gateway it goes to, and whether and when it is sent again.
 
-import itertools
+A client's method is written once, as a generator of the steps that would block. `Client` carries
+each step out as it comes, and `AsyncClient` awaits it. The step's result is sent back into the
+generator, and its error is raised there.
+"""
+
 import random
-from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from dragoman.errors import ErrorCode, brief
-from dragoman_serve.client.failure import RequestFailed
-from dragoman_serve.client.steps import Pause, Steps
-from dragoman_serve.client.wire import Payload, failure_of
+from dragoman_serve.client.wire import Payload, RequestFailed, failure_of
 
+T = TypeVar("T")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 _CONNECT_SECONDS = 5
-_LONGEST_PAUSE = 60  # a longer Retry-After is the caller's to wait out
+LONGEST_PAUSE = 60  # seconds; a longer Retry-After is the caller's to wait out
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 _LOST = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout)
+
+
+class Pause(NamedTuple):
+    seconds: float
+
+
+Step: TypeAlias = httpx.Request | Pause | Callable[[], object]
+Steps: TypeAlias = Generator[Step, Any, T]
+
+
+def on_disk(work: Callable[[], T]) -> Steps[T]:
+    return cast(T, (yield work))
+
+
+def retried(attempt: Callable[[], Steps[T]], **policy: Any) -> Steps[T]:
+    """`policy` is tenacity's. Its pauses become steps, so that they need not block."""
+    pauses: list[float] = []
+    for trial in Retrying(sleep=pauses.append, reraise=True, **policy):
+        if pauses:
+            yield Pause(pauses.pop())
+        with trial:
+            result = yield from attempt()
+    return result
+
+
+def latest_failure(state: RetryCallState) -> RequestFailed:
+    """For a policy that retries only this error."""
+    assert state.outcome is not None
+    return cast(RequestFailed, state.outcome.exception())
+
+
+def _pause(state: RetryCallState) -> float:
+    if (seconds := latest_failure(state).retry_after) is None:
+        seconds = min(0.25 * 2.0 ** min(state.attempt_number - 1, 10), LONGEST_PAUSE)
+    return seconds * random.uniform(1, 1.25)
+
+
+@dataclass
+class _Sending:
+    method: str
+    route: str
+    payload: Payload
+    seconds: float | None
+    may_be_done: bool = False  # by a request whose reply did not say so
+    is_passing: bool = False  # the latest failure may not recur
+
+    def is_worth_repeating(self, error: BaseException) -> bool:
+        is_soon = isinstance(error, RequestFailed) and (error.retry_after or 0) <= LONGEST_PAUSE
+        return is_soon and self.is_passing
 
 
 class Connection:
@@ -37,56 +91,56 @@ class Connection:
         retries: int | None = None,
         seconds: float | None = None,
     ) -> Steps[httpx.Response]:
-        """A reply that has succeeded. `seconds` shortens the client's timeout.
+        """A reply that has succeeded. `seconds` shortens the client's timeout."""
+        sending = _Sending(method, route, payload or {}, seconds)
+        return retried(
+            lambda: self._go_round(sending),
+            retry=retry_if_exception(sending.is_worth_repeating),
+            stop=stop_after_attempt(1 + (self._retries if retries is None else retries)),
+            wait=_pause,
+        )
 
-        Each attempt goes round the gateways until one of them replies.
-        """
-        may_be_done = False  # by a request whose reply did not say so
-        for attempt in itertools.count():
-            first, is_passing = self._current, False
-            for index in (*range(first, len(self._urls)), *range(first)):
-                try:
-                    reply: httpx.Response = yield self._request(
-                        index, method, route, payload or {}, seconds
-                    )
-                except httpx.HTTPError as error:
-                    cause = str(error) or type(error).__name__
-                    failure = RequestFailed(f"no reply from {', '.join(self._urls)}: {cause}")
-                    may_be_done |= not isinstance(error, _NEVER_SENT)
-                    # Work that timed out would only time out again there, and add to the load.
-                    is_passing = isinstance(error, _LOST) and (is_passing or index == first)
-                    self._leave(index)
-                    continue
-                if reply.is_success:
-                    return reply
-                failure, is_passing = failure_of(reply), reply.status_code in (429, 502, 503)
-                if method == "DELETE" and may_be_done and failure.code == ErrorCode.NOT_FOUND:
-                    return httpx.Response(204, request=reply.request)
-                if reply.status_code in (502, 503):
-                    may_be_done = True
-                    self._leave(index)
+    def _go_round(self, sending: _Sending) -> Steps[httpx.Response]:
+        """One attempt, which asks each gateway in turn until one of them replies."""
+        first, sending.is_passing = self._current, False
+        for index in (*range(first, len(self._urls)), *range(first)):
+            try:
+                reply: httpx.Response = yield self._request(index, sending)
                 break
-            pause = 0.25 * 2.0**attempt if failure.retry_after is None else failure.retry_after
-            most = self._retries if retries is None else retries
-            if not is_passing or attempt >= most or pause > _LONGEST_PAUSE:
-                break
-            yield Pause(pause * random.uniform(1, 1.25))
+            except httpx.HTTPError as error:
+                cause = str(error) or type(error).__name__
+                sending.may_be_done |= not isinstance(error, _NEVER_SENT)
+                # Work that timed out would only time out again there, and add to the load.
+                all_were_lost = sending.is_passing or index == first
+                sending.is_passing = isinstance(error, _LOST) and all_were_lost
+                self._leave(index)
+        else:
+            raise RequestFailed(f"no reply from {', '.join(self._urls)}: {cause}")
+        if reply.is_success:
+            return reply
+        failure, sending.is_passing = failure_of(reply), reply.status_code in (429, 502, 503)
+        is_deleted = sending.method == "DELETE" and failure.code == ErrorCode.NOT_FOUND
+        if is_deleted and sending.may_be_done:
+            return httpx.Response(204, request=reply.request)
+        if reply.status_code in (502, 503):
+            sending.may_be_done = True
+            self._leave(index)
         raise failure
 
     def _leave(self, index: int) -> None:
         if self._current == index:
             self._current = (index + 1) % len(self._urls)
 
-    def _request(
-        self, index: int, method: str, route: str, payload: Payload, seconds: float | None
-    ) -> httpx.Request:
-        timeout = self._http.timeout
+    def _request(self, index: int, sending: _Sending) -> httpx.Request:
+        route, seconds, timeout = sending.route, sending.seconds, self._http.timeout
         if seconds is not None:
             timeout = _timeout(min(seconds, timeout.read or seconds))
         try:
             if index and httpx.URL(route).is_relative_url:  # the first is httpx's own base
                 route = f"{self._urls[index].rstrip('/')}/{route.lstrip('/')}"
-            return self._http.build_request(method, route, timeout=timeout, **payload)
+            return self._http.build_request(
+                sending.method, route, timeout=timeout, **sending.payload
+            )
         except (httpx.InvalidURL, UnicodeError) as error:
             raise RequestFailed(f"the request to {brief(route)} cannot be sent: {error}") from None
 

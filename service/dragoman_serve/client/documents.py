@@ -1,45 +1,79 @@
 """The clients' methods for documents, which the service translates while nobody waits."""
 
 import contextlib
+import errno
 import math
 import os
+import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
 
 import httpx
+from tenacity import RetryCallState, retry_if_exception
 
-from dragoman.errors import ErrorCode
+from dragoman.documents.formats import format_of
+from dragoman.documents.reading import check_output_name, naming_file, read_earlier_output
+from dragoman.errors import ErrorCode, InvalidFile
+from dragoman.io.replacing import replacing
 from dragoman.options import TranslateOptions
-from dragoman_serve.client.connection import AnyClient
-from dragoman_serve.client.document_files import check_output, write_output
-from dragoman_serve.client.failure import RequestFailed
-from dragoman_serve.client.steps import Pause, Steps, on_disk
-from dragoman_serve.client.stored import Document
-from dragoman_serve.client.wire import file_payload, only_once, option_fields, stored_route, typed
+from dragoman.options.keywords import FileCall, ReadingCall, taking
+from dragoman_serve.client.connection import (
+    AnyClient,
+    Pause,
+    Steps,
+    latest_failure,
+    on_disk,
+    retried,
+)
+from dragoman_serve.client.wire import (
+    RequestFailed,
+    file_payload,
+    only_once,
+    option_fields,
+    stored_route,
+    typed,
+)
+from dragoman_serve.wire_types import Document
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0  # seconds between two questions about a document
 _SILENCE_SECONDS = 30  # after which a gateway that has only to look something up is given up
 _OUTAGE_SECONDS = 600
 
 
-def upload_document(
-    self: AnyClient,
-    path: str | os.PathLike[str],
-    *,
-    glossary_id: str | None = None,
-    encoding: str | None = None,
-    mark_for_review: bool = True,
-    idempotency_key: str | None = None,
-    **options: Unpack[TranslateOptions],
-) -> Steps[Document]:
+@dataclass(frozen=True, kw_only=True)
+class UploadCall(ReadingCall):
+    glossary_id: str | None = None
+    idempotency_key: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoteFileCall(FileCall):
+    glossary_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentCall(RemoteFileCall):
+    overwrite: bool = False
+    timeout: float | None = None
+    outage_seconds: float = _OUTAGE_SECONDS
+
+
+@taking(UploadCall)
+def upload_document(self: AnyClient, call: UploadCall) -> Steps[Document]:
     """Returns once the service has stored the file. Its extension sets the format."""
-    fields = option_fields(options, glossary_id)
-    fields |= {"encoding": encoding, "mark_for_review": mark_for_review}
+    return _upload(self, call, call.idempotency_key)
+
+
+def _upload(
+    client: AnyClient, call: UploadCall | DocumentCall, idempotency_key: str | None = None
+) -> Steps[Document]:
+    fields = option_fields(call.keywords, call.glossary_id)
+    fields |= {"encoding": call.encoding, "mark_for_review": call.mark_for_review}
     fields.pop("include", None)  # a document's reply has no place for details
-    payload = yield from on_disk(lambda: file_payload(Path(path), fields))
-    reply = yield from self.connection.send(
+    payload = yield from on_disk(lambda: file_payload(Path(call.path), fields))
+    reply = yield from client.connection.send(
         "POST", "/documents", only_once(payload, idempotency_key)
     )
     return typed(reply, Document)
@@ -77,7 +111,7 @@ def wait_for_document(
 def download_document(self: AnyClient, id: str, output: str | os.PathLike[str]) -> Steps[None]:
     """The output gets the whole file, or stays as it was."""
     reply = yield from self.connection.send("GET", stored_route("documents", id) + "/result")
-    yield from on_disk(lambda: write_output(Path(output), reply.content))
+    yield from on_disk(lambda: _write_output(Path(output), reply.content))
 
 
 def delete_document(self: AnyClient, id: str) -> Steps[None]:
@@ -85,39 +119,23 @@ def delete_document(self: AnyClient, id: str) -> Steps[None]:
     yield from self.connection.send("DELETE", stored_route("documents", id))
 
 
-def translate_document(
-    self: AnyClient,
-    path: str | os.PathLike[str],
-    output: str | os.PathLike[str],
-    *,
-    glossary_id: str | None = None,
-    encoding: str | None = None,
-    mark_for_review: bool = True,
-    overwrite: bool = False,
-    progress: Callable[[float], object] | None = None,
-    timeout: float | None = None,
-    outage_seconds: float = _OUTAGE_SECONDS,
-    **options: Unpack[TranslateOptions],
-) -> Steps[Document]:
+@taking(DocumentCall)
+def translate_document(self: AnyClient, call: DocumentCall) -> Steps[Document]:
     """Uploads, waits, writes the output all at once, and deletes the document from the service.
 
     A locale file's output may hold people's translations, so it is replaced only with `overwrite`.
     If the result cannot be had or written, the document stays, and the error has its `document_id`.
     """
-    yield from on_disk(lambda: check_output(Path(path), Path(output), options, overwrite))
-    document = yield from upload_document(
-        self,
-        path,
-        glossary_id=glossary_id,
-        encoding=encoding,
-        mark_for_review=mark_for_review,
-        **options,
-    )
+    path, output = Path(call.path), Path(call.output)
+    yield from on_disk(lambda: _check_output(path, output, call.keywords, call.overwrite))
+    document = yield from _upload(self, call)
     route = stored_route("documents", document.id)
     try:
-        document = yield from _ended(self, document.id, progress, timeout, outage_seconds)
+        document = yield from _ended(
+            self, document.id, call.progress, call.timeout, call.outage_seconds
+        )
         if document.status == "done":
-            yield from _save(self, route + "/result", Path(output), outage_seconds)
+            yield from _save(self, route + "/result", output, call.outage_seconds)
     except RequestFailed as failure:
         failure.document_id = None if failure.code == ErrorCode.NOT_FOUND else document.id
         raise
@@ -162,23 +180,34 @@ def _get(
 ) -> Steps[httpx.Response]:
     """Outlasts a restart, during which a proxy may answer with errors of its own, even 404."""
     give_up = min(deadline, time.monotonic() + outage_seconds)
-    while True:
+
+    def attempt() -> Steps[httpx.Response]:
         seconds = min(_SILENCE_SECONDS, max(_LONGEST_PAUSE, deadline - time.monotonic()))
-        try:
-            return (yield from client.connection.send("GET", route, retries=0, seconds=seconds))
-        except RequestFailed as failure:
-            status, left = failure.status or 503, give_up - time.monotonic()
-            is_a_proxys = status == 404 and failure.code != ErrorCode.NOT_FOUND
-            if left <= 0 or not (status >= 500 or status in (408, 429) or is_a_proxys):
-                raise
-            pause = min(max(1, failure.retry_after or 0), left)
-        yield Pause(pause)
+        return client.connection.send("GET", route, retries=0, seconds=seconds)
+
+    def pause(state: RetryCallState) -> float:
+        return min(max(1, latest_failure(state).retry_after or 0), give_up - time.monotonic())
+
+    return retried(
+        attempt,
+        retry=retry_if_exception(_is_an_outage),
+        stop=lambda _: time.monotonic() >= give_up,
+        wait=pause,
+    )
+
+
+def _is_an_outage(error: BaseException) -> bool:
+    if not isinstance(error, RequestFailed):
+        return False
+    status = error.status or 503
+    is_a_proxys = status == 404 and error.code != ErrorCode.NOT_FOUND
+    return status >= 500 or status in (408, 429) or is_a_proxys
 
 
 def _save(client: AnyClient, route: str, output: Path, outage_seconds: float) -> Steps[None]:
     reply = yield from _get(client, route, outage_seconds)
     try:
-        yield from on_disk(lambda: write_output(output, reply.content))
+        yield from on_disk(lambda: _write_output(output, reply.content))
     except OSError as error:
         raise RequestFailed(f"the result at {reply.url} could not be written: {error}") from error
 
@@ -198,3 +227,28 @@ def _check_done(document: Document) -> None:
     with contextlib.suppress(ValueError):  # a code of a later release
         failure.code = ErrorCode(error.code if error else "")
     raise failure
+
+
+def _check_output(path: Path, output: Path, options: TranslateOptions, overwrite: bool) -> None:
+    """Before any work is done, that the result can be written and will replace nobody's work."""
+    path.stat()
+    with naming_file(path):
+        if file_format := None if "format" in options else format_of(path):
+            check_output_name(path, output, file_format)
+            has_translations = read_earlier_output(path, output, file_format) is not None
+            if has_translations and not overwrite and not output.samefile(path):
+                raise InvalidFile(
+                    f"the translations in {output} would be lost; translate_file keeps them, and"
+                    " overwrite=True replaces them"
+                )
+    if output.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(output))
+    if output.is_file() or not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=output.resolve().parent).close()
+
+
+def _write_output(output: Path, content: bytes) -> None:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(output) as file:
+        file.write(content)

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dragoman_serve.client.connection import AnyClient
-from dragoman_serve.client.steps import Steps, on_disk
-from dragoman_serve.client.stored import Glossary, GlossaryWithEntries
+from dragoman_serve.client.connection import AnyClient, Steps, on_disk
 from dragoman_serve.client.wire import (
     Payload,
     file_payload,
@@ -17,6 +15,7 @@ from dragoman_serve.client.wire import (
     typed,
     without_none,
 )
+from dragoman_serve.wire_types import Glossary, GlossaryWithEntries
 
 Entries = Mapping[str, str] | str | os.PathLike[str]
 

@@ -1,39 +1,34 @@
 """The clients' methods for texts, and for what the service offers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Unpack
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import httpx
 
-from dragoman.options import ScoreOptions, TranslateOptions
+from dragoman.options.keywords import ScoreCall, TextCall, taking
 from dragoman.results import Language, ModelInfo, Score, Translation
-from dragoman_serve.client.connection import AnyClient
-from dragoman_serve.client.steps import Steps
+from dragoman_serve.client.connection import AnyClient, Steps
 from dragoman_serve.client.wire import json_payload, option_fields, typed
 
 
-def translate(
-    self: AnyClient,
-    text: str | Sequence[str],
-    *,
-    glossary_id: str | None = None,
-    **options: Unpack[TranslateOptions],
-) -> Steps[list[Translation]]:
-    """With `glossary_id`, terms are inflected and the languages are the glossary's by default."""
-    body = {"text": text, **option_fields(options, glossary_id)}
+@dataclass(frozen=True, kw_only=True)
+class RemoteTextCall(TextCall):
+    glossary_id: str | None = None
+
+
+@taking(RemoteTextCall)
+def translate(self: AnyClient, call: RemoteTextCall) -> Steps[list[Translation]]:
+    """With `glossary_id`, the languages are the glossary's by default."""
+    body = {"text": call.text, **option_fields(call.keywords, call.glossary_id)}
     reply = yield from request(self, "/translate", body)
     found, seed = typed(reply, list[Translation], "translations"), reply.json().get("seed")
     return [replace(each, seed=seed) for each in found]
 
 
-def score(
-    self: AnyClient,
-    text: str | Sequence[str],
-    translation: str | Sequence[str],
-    **options: Unpack[ScoreOptions],
-) -> Steps[list[Score]]:
-    body = {"text": text, "translation": translation, **options}
+@taking(ScoreCall)
+def score(self: AnyClient, call: ScoreCall) -> Steps[list[Score]]:
+    body = {"text": call.text, "translation": call.translation, **call.keywords}
     return typed((yield from request(self, "/score", body)), list[Score], "scores")
 
 

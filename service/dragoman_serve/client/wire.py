@@ -14,13 +14,22 @@ from urllib.parse import quote
 import httpx
 from pydantic import TypeAdapter
 
-from dragoman.errors import ErrorCode, brief
+from dragoman.errors import DragomanError, ErrorCode, brief
 from dragoman.options import TranslateOptions
 from dragoman.options.fields import strategy_fields
-from dragoman_serve.client.failure import RequestFailed
 
 T = TypeVar("T")
 Payload = dict[str, Any]  # keyword arguments of httpx's `build_request`
+
+
+class RequestFailed(DragomanError):
+    """`status` is None if no reply came. `code` and `field` are the service's, if it gave them."""
+
+    def __init__(self, message: str, field: str | None = None, status: int | None = None) -> None:
+        super().__init__(message, field)
+        self.status = status
+        self.retry_after: float | None = None
+        self.document_id: str | None = None  # of one that is still on the service
 
 
 def stored_route(collection: str, id: str) -> str:

@@ -5,7 +5,8 @@ the entries are read from the store only when a replica lacks them.
 """
 
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
+import json
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,9 +44,17 @@ class FoundTerms(NamedTuple):
 
 
 async def find_terms(
-    glossaries: Glossaries, team: str, ids: Sequence[str], source: str | None, target: str | None
+    glossaries: Glossaries,
+    team: str,
+    ids: Sequence[str],
+    source: str | None,
+    target: str | None,
+    inline: Mapping[str, str] | None = None,
 ) -> FoundTerms:
-    """A language that is left open is the glossary's. Of several, the last has the last word."""
+    """A language that is left open is the glossary's.
+
+    Where several give one term, the last wins, and the request's `inline` terms come after all.
+    """
     if len(ids) > _MOST_GLOSSARIES:
         problem = f"a request may name {_MOST_GLOSSARIES} glossaries; got {len(ids)}"
         raise TooLarge(problem, "glossary_id")
@@ -59,17 +68,19 @@ async def find_terms(
             raise NotStored("glossary", id, "glossary_id") from None
         source, target = source or found.source, target or found.target
         chosen.append((id, found))
+    added = [json.dumps(dict(inline)).encode()] if inline else []
+
+    def digest(stored: Iterable[Dictionary]) -> str:
+        own = (hashlib.sha256(each).hexdigest() for each in added)
+        return "+".join([*(each.digest for each in stored), *own])
 
     async def load() -> GlossaryLayers:
         packed = [await glossaries.packed(team, id, d.source, d.target) for id, d in chosen]
-        return GlossaryLayers(_digest(packed), b"\n".join(each.entries for each in packed))
+        layers = [*(each.entries for each in packed), *added]
+        return GlossaryLayers(digest(packed), b"\n".join(layers))
 
     assert source and target
-    return FoundTerms(StoredTerms(_digest([each for _, each in chosen]), load), source, target)
-
-
-def _digest(dictionaries: Sequence[Dictionary]) -> str:
-    return "+".join(each.digest for each in dictionaries)
+    return FoundTerms(StoredTerms(digest(each for _, each in chosen), load), source, target)
 
 
 def _dictionary_for(glossary: StoredGlossary, source: str | None, target: str | None) -> Dictionary:

@@ -1,21 +1,19 @@
 """The routes for documents."""
 
-from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from dragoman.errors import InvalidField
-from dragoman.results import FileWarning
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.http.body import parse_json
 from dragoman_serve.http.openapi import FILE, errors, stored_arguments
-from dragoman_serve.http.schemas import ErrorDetail, RoutingFields, TranslationFields, parse_body
+from dragoman_serve.http.schemas import RoutingFields, TranslationFields, parse_body
 from dragoman_serve.http.uploads import read_upload, result_response
 from dragoman_serve.jobs.jobs import DocumentJobs
-from dragoman_serve.storage.documents import DocumentStatus
+from dragoman_serve.wire_types import Document
 
 
 class DocumentRequest(TranslationFields, RoutingFields):
@@ -23,24 +21,6 @@ class DocumentRequest(TranslationFields, RoutingFields):
 
     encoding: str | None = Field(None, description="Of a text file with no byte order mark.")
     mark_for_review: bool = Field(True, description="In PO and XLIFF, mark every result.")
-
-
-class Document(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-    id: str
-    name: str
-    status: DocumentStatus
-    done: int = Field(description="Characters that have been translated.")
-    total: int = Field(description="Characters to translate. It is 0 until the file has been read.")
-    warnings: list[FileWarning]
-    error: ErrorDetail | None
-    source: str | None
-    target: str | None
-    units: int = Field(description="Paragraphs, cells and the like that were translated.")
-    kept: int = Field(description="Those that had a translation already.")
-    created_at: datetime
-    expires_at: datetime | None = Field(description="When it is deleted. It is set when it ends.")
 
 
 class DocumentsReply(BaseModel):
@@ -64,18 +44,18 @@ def routes(gateway: Gateway, jobs: DocumentJobs) -> APIRouter:
             request.headers.get("idempotency-key"),
         )
         response.headers["Location"] = f"/documents/{stored.id}"
-        return Document.model_validate(stored)
+        return stored
 
     @router.get("", responses=errors(401, 503))
     async def list_documents(request: Request) -> DocumentsReply:
         """The team's newest 1,000, each with its first ten warnings."""
         found = await documents.list_all(request.state.team)
-        return DocumentsReply(documents=list(map(Document.model_validate, found)))
+        return DocumentsReply(documents=list(found))
 
     @router.get("/{id}", responses=errors(401, 404, 503))
     async def get_document(request: Request, id: str) -> Document:
         """Its progress, and once it is done, its warnings."""
-        return Document.model_validate(await documents.get(request.state.team, id))
+        return await documents.get(request.state.team, id)
 
     @router.get(
         "/{id}/result",

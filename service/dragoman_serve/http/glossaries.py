@@ -1,9 +1,7 @@
 """The routes for stored glossaries."""
 
-from datetime import datetime
-
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, TypeAdapter
 
 from dragoman.errors import InvalidField
 from dragoman_serve.gateway.gateway import Gateway
@@ -12,29 +10,7 @@ from dragoman_serve.http.openapi import errors, stored_arguments
 from dragoman_serve.storage.dictionaries import Dictionary, NewDictionary, language, serving
 from dragoman_serve.storage.errors import NotStored
 from dragoman_serve.storage.glossaries import StoredGlossary
-
-
-class GlossaryPair(BaseModel):
-    source: str
-    target: str
-    entry_count: int
-
-
-class Glossary(BaseModel):
-    id: str
-    name: str
-    source: str | None
-    target: str | None
-    entry_count: int
-    created_at: datetime
-    updated_at: datetime
-    dictionaries: list[GlossaryPair] = Field(
-        description="Every pair that it has entries for. Only DeepL's routes make more than one."
-    )
-
-
-class GlossaryWithEntries(Glossary):
-    entries: dict[str, str]
+from dragoman_serve.wire_types import Glossary, GlossaryPair, GlossaryWithEntries
 
 
 class GlossariesReply(BaseModel):
@@ -75,7 +51,7 @@ def routes(gateway: Gateway) -> APIRouter:
             packed = await glossaries.packed(request.state.team, id, source, target)
             shown, entries = _shown(stored, packed), packed.entries
         # The entries are JSON already, and may be megabytes of it.
-        content = b'%s,"entries":%s}' % (shown.model_dump_json().encode()[:-1], entries)
+        content = b'%s,"entries":%s}' % (TypeAdapter(Glossary).dump_json(shown)[:-1], entries)
         return Response(content, media_type="application/json")
 
     @router.put("/{id}", **takes_entries)
@@ -119,5 +95,8 @@ def _shown(stored: StoredGlossary, chosen: Dictionary | None = None) -> Glossary
         entry_count=chosen.entry_count if chosen else 0,
         created_at=stored.created_at,
         updated_at=stored.updated_at,
-        dictionaries=[GlossaryPair.model_validate(vars(each)) for each in stored.dictionaries],
+        dictionaries=[
+            GlossaryPair(source=each.source, target=each.target, entry_count=each.entry_count)
+            for each in stored.dictionaries
+        ],
     )

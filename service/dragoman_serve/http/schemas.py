@@ -10,12 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from dragoman.documents.formats import FORMATS
 from dragoman.documents.plain import PLAIN_FORMATS
-from dragoman.errors import ErrorCode, InvalidField, brief
+from dragoman.errors import InvalidField, brief
 from dragoman.options import Options, PenaltyStyle
-from dragoman.options.declaration import OptionField
+from dragoman.options.checks import OptionField
 from dragoman.options.fields import OPTION_FIELDS, options_from_fields
 from dragoman.results import ModelInfo, Score, Translation
 from dragoman_serve.settings import Limits
+from dragoman_serve.wire_types import ErrorDetail
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -52,7 +53,7 @@ class RoutingFields(BaseModel):
 
 class TranslationFields(_OptionFields):
     glossary_id: str | None = _optional(
-        "A stored glossary. glossary_mode then defaults to inflected, and the languages to its own."
+        "A stored glossary, to which `glossary` adds. The languages then default to its own."
     )
 
 
@@ -123,12 +124,6 @@ class ModelsReply(BaseModel):
 
 class StatusReply(BaseModel):
     status: Literal["ok", "ready"]
-
-
-class ErrorDetail(BaseModel):
-    code: ErrorCode
-    message: str
-    field: str | None
 
 
 class ErrorReply(BaseModel):

@@ -5,20 +5,19 @@ import json
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from dragoman.documents.formats import format_of
 from dragoman.documents.reading import check_content
 from dragoman.errors import InvalidField, TooLarge, brief
 from dragoman.options import Options, TranslateOptions
 from dragoman.options.fields import OPTION_FIELDS, options_from_fields
-from dragoman.options.keywords import keywords_of
+from dragoman.options.keywords import ROUTING, keywords_of
 from dragoman_serve.gateway.gateway import Gateway
-from dragoman_serve.gateway.size_limits import check_glossary_size, check_one_glossary
+from dragoman_serve.gateway.size_limits import check_glossary_size
 from dragoman_serve.gateway.stored_terms import find_terms
 
 _LONGEST_NAME = 255
-_ROUTING = ("source", "target", "model")
 _ONLY_FOR_TEXTS = ("target_prefix", "include", "n_best")
 _HIDDEN = ("Cc", "Cs", "Zl", "Zp")  # Unicode's controls, surrogates and line ends
 _DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -47,12 +46,11 @@ async def check_document(
         fields["seed"] = options.seed
     glossary = json.dumps(inline).encode() if (inline := fields.pop("glossary", None)) else b""
     if ids := [*fields.pop("glossary_ids", ()), *filter(None, [fields.pop("glossary_id", None)])]:
-        check_one_glossary(inline)
         terms, fields["source"], fields["target"] = await find_terms(
-            gateway.store.glossaries, team, ids, fields.get("source"), fields.get("target")
+            gateway.store.glossaries, team, ids, fields.get("source"), fields.get("target"), inline
         )
         glossary = (await terms.load()).entries or b""
-        fields.setdefault("glossary_mode", "inflected")
+    fields["glossary_mode"] = options.glossary_mode  # in case a later release resumes it
     await gateway.route(
         [], options, fields.get("source"), fields.get("target"), fields.get("model")
     )
@@ -63,7 +61,7 @@ def keywords_for(fields: Mapping[str, Any]) -> TranslateOptions:
     """Only those that were given, since a `format` makes any file a plain one."""
     all_keywords = keywords_of(_options(fields))
     given = {k: v for k, v in all_keywords.items() if k in fields or k == "strategy"}
-    return cast(TranslateOptions, given | {name: fields.get(name) for name in _ROUTING})
+    return given | {name: fields.get(name) for name in ROUTING}
 
 
 def display_name(sent: str) -> str:

@@ -4,14 +4,15 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from dragoman.catalog.languages import tag_of
 from dragoman.options import is_auto
+from dragoman.results import FileWarning
 from dragoman_serve.settings import Limits
 from dragoman_serve.storage.database import Database
 from dragoman_serve.storage.errors import NotReady, NotStored, TooManyDocuments
@@ -19,8 +20,8 @@ from dragoman_serve.storage.ids import as_time, check_id, id_for_ticket, new_id
 from dragoman_serve.storage.parts import PART_BYTES, read_part, read_parts, write_parts
 from dragoman_serve.storage.tables import Now, documents
 from dragoman_serve.storage.teams import check_room, lock_team
+from dragoman_serve.wire_types import Document
 
-DocumentStatus = Literal["queued", "running", "done", "failed"]
 LISTED_WARNINGS = 10
 ROW_BYTES = 4096  # what a document counts as besides its parts, so that empty ones have a limit too
 IS_UNFINISHED = documents.c.status.in_(("queued", "running"))
@@ -29,21 +30,12 @@ _SHOWN = [column for column in documents.c if column.name != "fields"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredDocument:
-    id: str
-    name: str
-    status: DocumentStatus
-    source: str | None
-    target: str | None
-    done: int  # characters
-    total: int
+class StoredDocument(Document):
     result_bytes: int
-    created_at: datetime
-    expires_at: datetime | None
-    units: int = 0
-    kept: int = 0
-    warnings: list[dict[str, str]]  # each a code, a message and a place
-    error: dict[str, Any] | None = None  # a code, a message and a field
+
+
+_DOCUMENT, _WARNINGS = TypeAdapter(StoredDocument), TypeAdapter(list[FileWarning])
+_NO_OUTCOME: dict[str, Any] = {"units": 0, "kept": 0, "warnings": [], "error": None}
 
 
 class Documents:
@@ -108,7 +100,7 @@ class Documents:
                 return found
             if not (warnings := await read_parts(connection, id, "warnings")):
                 raise NotStored("document", id)
-        return replace(found, warnings=await asyncio.to_thread(json.loads, warnings))
+        return replace(found, warnings=await asyncio.to_thread(_WARNINGS.validate_json, warnings))
 
     async def opened_by(self, ticket: str) -> tuple[str, str]:
         """The team and the id of the document that was added with this ticket."""
@@ -122,7 +114,7 @@ class Documents:
     async def result(self, team: str, id: str) -> tuple[StoredDocument, AsyncIterator[bytes]]:
         found = await self.get(team, id, all_warnings=False)
         if found.error:
-            raise NotReady(f"the document has no result, since it failed: {found.error['message']}")
+            raise NotReady(f"the document has no result, since it failed: {found.error.message}")
         if found.status != "done":
             raise NotReady(f"the document is {found.status}; ask again when its status is 'done'")
 
@@ -181,13 +173,13 @@ async def _find(
     rows = await connection.execute(
         query.order_by(documents.c.created_at.desc()).limit(_MOST_LISTED)
     )
-    plain = ("id", "name", "status", "source", "target", "done", "total", "result_bytes")
     return [
-        StoredDocument(
-            **{name: getattr(row, name) for name in plain},
-            created_at=as_time(row.created_at),
-            expires_at=row.expires_at and as_time(row.expires_at),
-            **{"warnings": [], **json.loads(row.outcome)},
+        _DOCUMENT.validate_python(
+            row._asdict()
+            | {"created_at": as_time(row.created_at)}
+            | {"expires_at": row.expires_at and as_time(row.expires_at)}
+            | _NO_OUTCOME
+            | json.loads(row.outcome)
         )
         for row in rows
     ]

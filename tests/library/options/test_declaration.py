@@ -1,15 +1,17 @@
 """An option that is declared once reaches every front end, with one rule."""
 
 import inspect
-from typing import get_type_hints
+import re
 
+import mypy.api
 import pytest
 
-from dragoman import InvalidField, Translator
-from dragoman.options import Options, TranslateOptions
-from dragoman.options.declaration import declared_options
+from dragoman import InvalidField
+from dragoman.options import Options
+from dragoman.options.checks import declared_options
 from dragoman.options.fields import OPTION_FIELDS, options_from_fields
 from dragoman_serve.cli.main import build_parser
+from dragoman_serve.client import AsyncClient, Client
 from dragoman_serve.http.schemas import TranslateRequest
 
 STRATEGY_OF = {"beam_size": "beam"} | dict.fromkeys(
@@ -17,15 +19,28 @@ STRATEGY_OF = {"beam_size": "beam"} | dict.fromkeys(
 )
 
 
-def test_the_keywords_for_type_checkers_are_the_declared_options():
-    declared = {
-        field.name: get_type_hints(Options)[field.name] for field in declared_options(Options)
-    }
-    typed = get_type_hints(TranslateOptions)
-    assert {
-        name: typed[name] for name in typed.keys() - {"source", "target", "model", "strategy"}
-    } == declared
-    assert set(inspect.signature(Translator.translate).parameters) == {"self", "text", *typed}
+@pytest.mark.parametrize(
+    "method", [Client.translate, Client.translate_file, AsyncClient.translate_document]
+)
+def test_each_option_is_a_keyword_with_its_default(method):
+    parameters = inspect.signature(method).parameters
+    for field in declared_options(Options):
+        assert parameters[field.name].default == getattr(Options, field.name)
+
+
+@pytest.mark.slow
+def test_a_type_checker_knows_the_keywords(tmp_path):
+    program = tmp_path / "program.py"
+    program.write_text(
+        "from dragoman_serve.client import Client\n"
+        "client = Client('http://127.0.0.1:8000')\n"
+        "text: str = client.translate(text='Hi', n_best=2, glossary_id='x')[0].text\n"
+        "client.translate_file('a', output='b', format='html', encoding='utf-8')\n"
+        "client.translate('Hi', n_best='two')\n"
+        "client.translate_document('a', 'b', taget='de')\n"
+    )
+    report, _, _ = mypy.api.run(["--follow-imports=silent", str(program)])
+    assert re.findall(r"program.py:(\d+): error", report) == ["5", "6"], report
 
 
 def test_each_option_is_a_field_and_a_flag():

@@ -13,6 +13,7 @@ import pytest
 from filelock import FileLock
 from packaging.requirements import Requirement
 
+from support.programs import program
 from support.running import KEY
 
 pytestmark = pytest.mark.slow
@@ -42,7 +43,7 @@ def installed(install, *packages):
 
 
 def with_npm(folder, package):
-    run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", package)
+    run(program("npm"), "install", "--prefix", folder, "--ignore-scripts", "--no-audit", package)
 
 
 def with_pip(folder, package):
@@ -50,7 +51,18 @@ def with_pip(folder, package):
 
 
 def in_its_own_python(folder, python, package, *others):
-    run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", python, "pip")
+    run(
+        program("micromamba"),
+        "create",
+        "-q",
+        "-y",
+        "-p",
+        folder,
+        "-c",
+        "conda-forge",
+        python,
+        "pip",
+    )
     pip = (folder / "bin/python", "-m", "pip", "install", "--no-compile")
     run(*pip, "--no-deps", package)
     [site] = folder.glob(f"lib/{python.replace('=', '')}/site-packages")
@@ -59,15 +71,15 @@ def in_its_own_python(folder, python, package, *others):
     run(*pip, *others, *(each for each in needed if not each.startswith(UNUSED)))
 
 
-def report_of(program, script, url, **variables):
-    output = run(program, PROGRAMS / script, url, KEY, no_proxy="*", **variables)
+def report_of(interpreter, script, url, **variables):
+    output = run(interpreter, PROGRAMS / script, url, KEY, no_proxy="*", **variables)
     return json.loads(output.splitlines()[-1])
 
 
 def test_deepl_node(service, tmp_path):
     modules = installed(with_npm, "deepl-node@1.29.0") / "node_modules"
     found = report_of(
-        "node", "deepl_node.js", service.url, NODE_PATH=str(modules), FOLDER=str(tmp_path)
+        program("node"), "deepl_node.js", service.url, NODE_PATH=str(modules), FOLDER=str(tmp_path)
     )
     assert found["sources"] == ["de", "en"]
     assert found["targets"] == ["de", "en-GB", "en-US", "fr", "ro"]

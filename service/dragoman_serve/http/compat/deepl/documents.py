@@ -63,19 +63,17 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
         fields = await fields_in(request, b"", (), upload.fields)
         if not is_known:
             authorise_by_field(request, adapter, fields)
-        upload = upload._replace(name=string(fields, "filename", upload.name))
-        native = _native_fields(fields, upload.name)
+        name = string(fields, "filename", upload.name)
+        native = _native_fields(fields, name)
 
         async def submit() -> dict[str, str]:
             team, key = request.state.team, new_ticket()
             stored = await adapter.jobs.submit(
-                team, upload.name, upload.content, native, ticket=_ticket_of(key)
+                team, name, upload.content, native, ticket=_ticket_of(key)
             )
             return {"document_id": stored.id, "document_key": key}
 
-        return await adapter.once_for_content(
-            request, upload.content, (upload.name, native), submit
-        )
+        return await adapter.once_for_content(request, upload.content, (name, native), submit)
 
     @router.get("/v2/document/{document_id}", include_in_schema=False)
     @router.post("/v2/document/{document_id}", openapi_extra=_KEY_FIELDS)
@@ -86,7 +84,7 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
         if found.status == "done":
             reply["billed_characters"] = found.total
         if found.error:
-            reply["error_message"] = found.error["message"]
+            reply["error_message"] = found.error.message
         return reply
 
     @router.get("/v2/document/{document_id}/result", include_in_schema=False)
@@ -96,7 +94,7 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
     async def deepl_document_result(request: Request, document_id: str) -> Response:
         """503 until it is done."""
         if error := (await opened(request, document_id)).error:  # a 503 would be asked for again
-            raise InvalidFile(f"the document has no result, since it failed: {error['message']}")
+            raise InvalidFile(f"the document has no result, since it failed: {error.message}")
         return await result_response(store, request.state.team, document_id)
 
 

@@ -33,7 +33,7 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
                 await store.documents.delete(team, stored.id)
             raise
         if ended.error:
-            raise ServiceError(ended.error["message"], ErrorCode(ended.error["code"]))
+            raise ServiceError(ended.error.message, ErrorCode(ended.error.code))
         extension = PurePosixPath(ended.name).suffix
         return ticket + extension if _PLAIN_EXTENSION.fullmatch(extension) else ticket
 
