@@ -13,12 +13,14 @@ from dragoman.io.encoding import as_text
 
 class FileFormat(NamedTuple):
     module: str  # within this package; imported when a file needs it
+    function: str = "extract"
     is_archive: bool = False
     is_locale: bool = False  # a second run keeps the translations in its output
     is_bilingual: bool = False  # it keeps the source text, so it may be translated in place
 
     def load(self) -> Extract:
-        extract: Extract = importlib.import_module(f"{__package__}.{self.module}").extract
+        module = importlib.import_module(f"{__package__}.{self.module}")
+        extract: Extract = getattr(module, self.function)
         return extract
 
 
@@ -26,13 +28,14 @@ def _named(extensions: str, file_format: FileFormat) -> dict[str, FileFormat]:
     return {f".{extension}": file_format for extension in extensions.split()}
 
 
+_OPEN_DOCUMENT = "opendocument.document"
 FORMATS = {
     **_named("docx docm dotx dotm", FileFormat("office.docx", is_archive=True)),
     **_named("pptx pptm potx ppsx", FileFormat("office.pptx", is_archive=True)),
     **_named("xlsx xlsm xltx", FileFormat("office.xlsx", is_archive=True)),
-    **_named("odt ott", FileFormat("opendocument.odt", is_archive=True)),
-    **_named("odp otp", FileFormat("opendocument.odp", is_archive=True)),
-    **_named("ods ots", FileFormat("opendocument.ods", is_archive=True)),
+    **_named("odt ott", FileFormat(_OPEN_DOCUMENT, "extract_text", is_archive=True)),
+    **_named("odp otp", FileFormat(_OPEN_DOCUMENT, "extract_presentation", is_archive=True)),
+    **_named("ods ots", FileFormat(_OPEN_DOCUMENT, "extract_spreadsheet", is_archive=True)),
     **_named("epub", FileFormat("epub.book", is_archive=True)),
     **_named("po pot", FileFormat("locales.po", is_locale=True, is_bilingual=True)),
     **_named("xlf xliff", FileFormat("locales.xliff", is_locale=True, is_bilingual=True)),

@@ -6,8 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from dragoman.errors import InvalidFile, brief
-from dragoman.glossaries.column_titles import distance, named_language, tagged_language
-from dragoman.glossaries.header import Columns, Header, Pair
+from dragoman.glossaries.header import (
+    Columns,
+    Header,
+    Pair,
+    distance,
+    named_language,
+    tagged_language,
+)
 from dragoman.io.delimited import Row, cell_text, read_rows
 
 Entry = tuple[int, str, str]  # its line, the term, and what to write for it

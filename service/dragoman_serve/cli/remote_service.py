@@ -1,4 +1,4 @@
-"""The service that --url names, and the glossary that a command uses there."""
+"""Translates on the service that --url names, with the glossary that the command uses there."""
 
 import argparse
 import os
@@ -7,14 +7,18 @@ import sys
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Self
 
 from tqdm import tqdm
 
 from dragoman.documents.reading import printable
 from dragoman.errors import InvalidField, brief
-from dragoman.options import TranslateOptions
+from dragoman.io.lines import InputText
+from dragoman.options import Options, Sampling, TranslateOptions
+from dragoman.options.keywords import keywords_of
 from dragoman.results import Translation
+from dragoman_serve.cli.translators import naming_line
 from dragoman_serve.client import Client, Glossary, RequestFailed
 from dragoman_serve.client.batch_sender import BatchSender
 
@@ -117,3 +121,38 @@ class RemoteService:
 
 def _say(line: str) -> None:
     tqdm.write(printable(f"dragoman: {line}"), sys.stderr)
+
+
+class RemoteTranslator:
+    def __init__(
+        self, service: RemoteService, options: Options, arguments: argparse.Namespace
+    ) -> None:
+        self._service, self._strategy = service, options.strategy
+        self._keywords = keywords_of(options) | {
+            "source": arguments.source,
+            "target": arguments.target,
+            "model": arguments.model and arguments.model[-1],
+        }
+        self._send([], lambda _: None)  # a wrong pair is refused before any input is read
+
+    def __call__(
+        self, batch: Sequence[InputText], progress: Callable[[float], object]
+    ) -> list[Translation]:
+        """Where batches are cut depends on timing, so a sample, which must not, is sent alone."""
+        if not isinstance(self._strategy, Sampling):
+            return self._send(batch, progress)
+        found: list[Translation] = []
+        for text in batch:
+            seed = ((self._strategy.seed or 0) + text.line - 1) % 2**64
+            self._keywords["strategy"] = replace(self._strategy, seed=seed)
+            found += self._send([text], lambda _: None)
+            progress(len(found) / len(batch))
+        return found
+
+    def _send(
+        self, batch: Sequence[InputText], progress: Callable[[float], object]
+    ) -> list[Translation]:
+        texts = [each.text for each in batch]
+        return self._service.translate(
+            texts, self._keywords, progress, lambda index: naming_line(batch[index])
+        )

@@ -4,8 +4,10 @@ import argparse
 import contextlib
 import json
 import os
+import queue
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Never, TextIO
@@ -14,16 +16,46 @@ from tqdm import tqdm
 
 from dragoman.documents.plain import PLAIN_FORMATS, LinesUnit, read_texts
 from dragoman.documents.warnings import placed_warnings
-from dragoman.io.lines import InputText
+from dragoman.io.lines import BATCH_CHARACTERS, BATCH_TEXTS, InputText
 from dragoman.options.fields import options_from_fields
 from dragoman.results import Translation, as_reply
-from dragoman_serve.cli.arrivals import batches
 from dragoman_serve.cli.option_flags import option_fields
 from dragoman_serve.cli.output_file import is_regular_file, open_output
 from dragoman_serve.cli.resume import ResumeRecord, resumable
 from dragoman_serve.cli.runtime_flags import settings_of
 from dragoman_serve.cli.search_diagrams import alignment_svg, tree_lines, tree_svg
 from dragoman_serve.cli.translators import Translate, local_translator
+
+
+def batches(texts: Iterable[InputText]) -> Iterator[list[InputText]]:
+    """Each holds what has arrived so far, so a slow pipe or a person gets each line's answer."""
+    arrived: queue.SimpleQueue[InputText | Exception | None] = queue.SimpleQueue()
+    room = threading.Semaphore(BATCH_TEXTS)
+
+    def weight(text: InputText) -> int:
+        return min(BATCH_TEXTS // 2, 1 + len(text.text) * BATCH_TEXTS // BATCH_CHARACTERS // 2)
+
+    def read() -> None:
+        try:
+            for text in texts:
+                for _ in range(weight(text)):
+                    room.acquire()
+                arrived.put(text)
+            arrived.put(None)
+        except Exception as error:
+            arrived.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        found = [arrived.get()]
+        found += [arrived.get() for _ in range(arrived.qsize())]
+        if batch := [each for each in found if isinstance(each, InputText)]:
+            room.release(sum(map(weight, batch)))
+            yield batch
+        if isinstance(found[-1], Exception):
+            raise found[-1]
+        if found[-1] is None:
+            return
 
 
 def is_explaining(arguments: argparse.Namespace) -> bool:
@@ -51,8 +83,7 @@ def translate_lines(name: str, arguments: argparse.Namespace) -> None:
         translate: Translate
         worker: object = settings
         if arguments.url:  # httpx is slow to import
-            from dragoman_serve.cli.remote_service import RemoteService
-            from dragoman_serve.cli.remote_translator import RemoteTranslator
+            from dragoman_serve.cli.remote_service import RemoteService, RemoteTranslator
 
             service = stack.enter_context(RemoteService(arguments))
             translate, worker = RemoteTranslator(service, options, arguments), service.identity

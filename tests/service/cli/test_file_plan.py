@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dragoman.errors import InvalidField
-from dragoman_serve.cli.file_plan import plan_files
+from dragoman_serve.cli.translate_files import plan_files
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from dragoman.text.prepare.glossary import Glossary
-from dragoman_serve.cli.glossary_flag import GlossaryFlag
 from dragoman_serve.cli.main import main
+from dragoman_serve.cli.option_flags import GlossaryFlag
 from support.running import CAPTIONS, KEY
 
 PAIR = ("--source", "en", "--target", "de")

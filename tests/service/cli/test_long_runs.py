@@ -11,7 +11,7 @@ import pytest
 from dragoman import Translator
 from dragoman.io.lines import InputText
 from dragoman.options import Options
-from dragoman_serve.cli import remote_service, remote_translator
+from dragoman_serve.cli import remote_service
 from dragoman_serve.cli.main import main
 from dragoman_serve.client import Client
 from dragoman_serve.settings import Limits
@@ -45,7 +45,7 @@ def test_requests_fit_the_services_limits_and_outlast_its_refusals(monkeypatch):
     arguments.glossary_id = arguments.glossary_mode = None
     service = remote_service.RemoteService(arguments)
     texts = [InputText(line, "x" * (line % 25), "\n") for line in range(1, 100)]
-    found = remote_translator.RemoteTranslator(service, Options(), arguments)(texts, lambda _: None)
+    found = remote_service.RemoteTranslator(service, Options(), arguments)(texts, lambda _: None)
     assert [each.text for each in found] == [each.text.upper() for each in texts]
     assert (max(count for count, _ in sizes), max(size for _, size in sizes) <= 60) == (7, True)
 

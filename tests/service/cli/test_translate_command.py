@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 from dragoman.io.lines import InputText, read_lines
-from dragoman_serve.cli.arrivals import batches
 from dragoman_serve.cli.main import main
+from dragoman_serve.cli.translate_lines import batches
 from support.running import CAPTIONS, DRAGOMAN
 from support.sentences import GERMAN
 

@@ -1,12 +1,118 @@
 """A program's string as a unit. Its translation counts only if the program can still use it."""
 
+import html
 import re
+import zlib
 from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from dragoman.documents.locales.message_markup import MessageMarkup, needs_html
+from dragoman.documents.inline import (
+    Break,
+    Close,
+    Mark,
+    Open,
+    Piece,
+    Placeholder,
+    pairs_nest,
+    sentence_goes_on,
+    text_of,
+)
 from dragoman.documents.locales.placeholders import PLACEHOLDER, TAG, fault_of, is_unnumbered
 from dragoman.documents.unit import Unit
 from dragoman.text.formats.icu_syntax import CHOICE_START
+
+# Any other name is the program's own, as in <0> or <link>, and must not get HTML's meaning.
+_HTML_ELEMENT = re.compile(
+    "a|abbr|b|big|blockquote|body|br|button|center|cite|code|dd|del|div|dl|dt|em|font|h[1-6]|hr"
+    "|html|i|img|ins|kbd|li|mark|ol|p|pre|q|s|samp|script|small|span|strong|style|sub|sup|table"
+    "|tbody|td|th|thead|tr|tt|u|ul|var|wbr",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+_BREAK = re.compile(r"(?<! ) *+[\r\n\t][ \r\n\t]*+")
+# A sentence goes on after the break of a long line, if no sign ends it and no capital follows.
+_WRAP = re.compile(r"(?<=[^\r\n\t]{24}[^\s.!?:;…>]) ?\r?\n(?=[a-zß-öø-ÿа-яα-ω])")
+_ICU_LAYOUT = re.compile(r"(?<=[{},\d])\s++(?=[^\s{}]++\s*+\{|\}|offset:|plural|select)")
+_OURS = re.compile(r"( ?<wrap-\d+/> ?|<[^<>]*>)")
+
+
+def _entities(text: str) -> dict[str, str]:
+    """The spelling of each character that is written as an entity."""
+    decoded = ((html.unescape(entity), entity) for entity in _ENTITY.findall(text))
+    return {character: entity for character, entity in decoded if len(character) == 1}
+
+
+def needs_html(text: str) -> bool:
+    tags = list(TAG.finditer(text))
+    has_tags = any(tag["closes"] or tag["is_empty"] or tag["name"].lower() == "br" for tag in tags)
+    return has_tags or bool(_entities(text) or _WRAP.search(text))
+
+
+class MessageMarkup:
+    def __init__(self, text: str, hide: Callable[[str], str]) -> None:
+        """`hide` gives a placeholder for what is no tag, as in "Usage: copy <file>"."""
+        self._originals: dict[str, str] = {}  # by the tag that stands for each
+        self._is_icu = bool(CHOICE_START.search(text))
+        self._spellings = _spellings(TAG.sub("", text))
+        tags = list(TAG.finditer(text))
+        closed = {tag["name"] for tag in tags if tag["closes"]}
+        names = {name: f"pair-{number}" for number, name in enumerate(sorted(closed))}
+        parts, end = list[str](), 0
+        for tag in tags:
+            parts.append(self._prose(text, end, tag.start()))
+            end = tag.end()
+            is_element = tag["name"] in closed or tag["name"].lower() in ("br", "hr", "img", "p")
+            if _HTML_ELEMENT.fullmatch(tag["name"]) and (is_element or tag["name"] == "li"):
+                parts.append(tag[0])
+            elif tag["closes"]:
+                parts.append(self._stand_in(f"</{names[tag['name']]}>", tag[0]))
+            elif is_element and not tag["is_empty"]:
+                stand_in = f"<{names[tag['name']]} id={len(self._originals)}>"
+                parts.append(self._stand_in(stand_in, tag[0]))
+            else:
+                parts.append(hide(tag[0]))
+        self.html = "".join(parts) + self._prose(text, end, len(text))
+
+    def _stand_in(self, tag: str, original: str) -> str:
+        self._originals[tag] = original
+        return tag
+
+    def _prose(self, text: str, start: int, end: int) -> str:
+        parts = []
+        for blank in _BREAK.finditer(text, start, end):
+            parts.append(_escaped(text[start : blank.start()]))
+            start, number = blank.end(), len(self._originals)
+            if self._is_icu and _ICU_LAYOUT.match(text, blank.start()):
+                parts.append(blank[0])
+            elif _WRAP.match(text, blank.start()):
+                parts.append(" " + self._stand_in(f"<wrap-{number}/>", blank[0]))
+            else:
+                parts.append(self._stand_in(f"<br id={number}>", blank[0]))
+        return "".join(parts) + _escaped(text[start:end])
+
+    def from_html(self, translation: str) -> str:
+        return "".join(
+            self._originals.get(part.strip(), part)
+            if index % 2
+            else html.unescape(part).translate(self._spellings)
+            for index, part in enumerate(_OURS.split(translation))
+        )
+
+
+def _escaped(prose: str) -> str:
+    return html.escape(_ENTITY.sub(lambda entity: html.unescape(entity[0]), prose), quote=False)
+
+
+def _spellings(prose: str) -> dict[int, str]:
+    """A character that the source has only as an entity is written as that entity again."""
+    entities, bare = _entities(prose), set(_ENTITY.sub("", prose))
+    usual = {"&": "&amp;", "<": "&lt;"} if entities else {}
+    return {
+        ord(character): entity
+        for character, entity in (usual | entities).items()
+        if character not in bare or (character in "&<" and character in entities)
+    }
+
 
 _HIDDEN = re.compile(r"\{@(\d{1,9})\}")
 # The pipeline protects these by itself. It would take others for words, in part or in whole.
@@ -112,3 +218,59 @@ def _curled(found: re.Match[str]) -> str:
     if found["attribute"]:
         return found[0]
     return f"‘{found['quoted']}’" if found["quoted"] else "’"
+
+
+class MarkedMessage(MessageUnit):
+    """Each mark is spelled as a tag or a placeholder, so the checks of a message cover it too.
+
+    An ICU message may get more branches, and so have a mark more often than its source does.
+    `counts` are the numbers of the placeholders that show a plural's number.
+    """
+
+    def __init__(self, place: str, pieces: Sequence[Piece], counts: Collection[int] = ()) -> None:
+        self.pieces = pieces
+        text = text_of(pieces)
+        # Our names must differ from all that the text has.
+        self._prefix = f"x{zlib.crc32(text.encode())}x" if re.search(r"x\d", text) else "x"
+        self._marks: dict[str, Mark] = {}
+        self._wraps: set[Mark] = set()
+        super().__init__(place, "".join(self._spell(counts)))
+
+    def _spell(self, counts: Collection[int]) -> Iterator[str]:
+        for index, piece in enumerate(self.pieces):
+            if isinstance(piece, str):
+                yield piece
+                continue
+            name = f"{self._prefix}{piece.number}"
+            match piece:
+                case Open() | Close():
+                    spelling = f"<{name}>" if isinstance(piece, Open) else f"</{name}>"
+                case Placeholder(number):
+                    spelling = f"{{count_{name}}}" if number in counts else f"{{{name}}}"
+                case Break(_, parts) if parts or not sentence_goes_on(self.pieces, index):
+                    spelling = f"<br id={name}>"
+                case _:
+                    spelling = f"<img id={name}>"  # which takes no room in a sentence
+            self._marks[spelling] = piece
+            if isinstance(piece, Break) and spelling.startswith("<img"):
+                self._wraps.add(piece)
+                yield " "
+            yield spelling
+
+    def translated_pieces(self) -> list[Piece] | None:
+        """None if there is no translation, or if it had to be rejected."""
+        if (text := self.translated()) is None:
+            return None
+        if text == self.source:
+            return list(self.pieces)
+        name = rf"{self._prefix}\d+"
+        parts = re.split(rf"(</?{name}>|\{{(?:count_)?{name}\}}|<(?:br|img) id={name}>)", text)
+        pieces = [self._marks.get(part, part) for part in parts]
+        for index in range(1, len(pieces), 2):
+            if pieces[index] in self._wraps:
+                pieces[index - 1] = str(pieces[index - 1]).removesuffix(" ")
+        marks = {piece for piece in pieces if not isinstance(piece, str)}
+        if marks != set(self._marks.values()) or not pairs_nest(pieces):
+            self.reject("its formatting did not survive translation")
+            return None
+        return [piece for piece in pieces if piece]

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dragoman.documents.locales import po_history
 from dragoman.documents.locales.message import MessageUnit
 from dragoman.documents.locales.plurals import Numbers, PluralForm, plural_forms
-from dragoman.documents.locales.po_catalog import Catalog, numbers_by_form, usual_plural_rule
+from dragoman.documents.locales.po_catalog import Catalog, Entry, numbers_by_form, usual_plural_rule
 from dragoman.documents.locales.po_directives import fault_of_directives, formats_of
-from dragoman.documents.locales.po_syntax import Entry
 from dragoman.documents.locales.stated_language import (
     check_earlier_language,
     is_other_language,

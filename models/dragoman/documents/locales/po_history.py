@@ -6,9 +6,8 @@ when it reuses the translation for another source, where the fingerprint then do
 
 import zlib
 
-from dragoman.documents.locales.po_catalog import Catalog
+from dragoman.documents.locales.po_catalog import Catalog, Entry, quoted
 from dragoman.documents.locales.po_directives import formats_of
-from dragoman.documents.locales.po_syntax import Entry, quoted
 
 SIGNATURE = "# Dragoman: machine translation "
 REVIEW = "# Dragoman: review: "

@@ -1,9 +1,15 @@
 """XLIFF 1.2 and 2. Each source that has no target gets one."""
 
-from collections.abc import Iterator
+import copy
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from dragoman.documents.locales import xliff_history
+from dragoman.documents.inline import Close, Piece
+from dragoman.documents.locales import xliff_history, xml_file
 from dragoman.documents.locales import xliff_structure as xliff
+from dragoman.documents.locales.message import MarkedMessage
+from dragoman.documents.locales.plurals import Numbers, PluralForm, plural_categories
 from dragoman.documents.locales.stated_language import (
     check_earlier_language,
     is_other_language,
@@ -12,13 +18,188 @@ from dragoman.documents.locales.stated_language import (
     other_language_left_out,
     reading_earlier_output,
 )
-from dragoman.documents.locales.xliff_segment import Segment
-from dragoman.documents.locales.xliff_text import inherited
-from dragoman.documents.locales.xml_file import XmlFile
-from dragoman.documents.unit import Extraction, FileRequest, skipped
-from dragoman.documents.xml_tree import XML_LANG, Element, all_text, local_name
+from dragoman.documents.locales.xml_file import XmlFile, is_cdata, make_cdata
+from dragoman.documents.mixed_content import MixedContent, RangeEdge, Role
+from dragoman.documents.unit import Extraction, FileRequest, Unit, skipped
+from dragoman.documents.xml_tree import XML_LANG, XML_SPACE, Element, all_text, local_name
 from dragoman.errors import InvalidFile, brief
 from dragoman.results import FileWarning
+
+_RANGE_STARTS = {"bpt": "bpt", "bx": "bx", "sc": "sc", "sm": "sm"}
+_RANGE_ENDS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
+_ANGULAR_TAG = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
+_INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n\s*+(?<=[ \t])")
+_LINE_BREAKS = {"lb", "xlf:lb", "LINE_BREAK"}
+_TAB = re.compile(r"\t|\\t|<(?:\w+:)?tab/>")
+
+
+class XliffText:
+    def __init__(self, place: str, source: Element) -> None:
+        self._source = source
+        self._open_tags = defaultdict[str, list[Element]](list)  # Angular's, by their name
+        self._content = MixedContent(place, source, self._role_of)
+        pieces = self._content.unit.pieces
+        if inherited(source, XML_SPACE) != "preserve":
+            # A line break without indentation is meant, even where the file does not say so.
+            pieces = [_INDENTATION.sub(" ", p) if isinstance(p, str) else p for p in pieces]
+        self.unit = MarkedMessage(place, pieces)
+
+    def translated_pieces(self) -> Sequence[Piece] | None:
+        """None if there is no translation, or if it had to be rejected."""
+        if (pieces := self.unit.translated_pieces()) is None:
+            return None
+        if self._fixed_order(pieces) != self._fixed_order(self.unit.pieces):
+            self.unit.reject("the translation moved a code that must keep its place")
+            return None
+        return self._content.unit.pieces if pieces == self.unit.pieces else pieces
+
+    def write(self, pieces: Sequence[Piece], target: Element) -> None:
+        self._content.write(target, pieces)
+        if is_cdata(self._source):
+            make_cdata(target)
+
+    def _fixed_order(self, pieces: Sequence[Piece]) -> list[int]:
+        numbers = (each.number for each in pieces if not isinstance(each, str | Close))
+        nodes = {number: self._content.node(number) for number in numbers}
+        return [
+            number
+            for number, node in nodes.items()
+            if local_name(node) and node.get("canReorder") in ("no", "firstNo")
+        ]
+
+    def _role_of(self, child: Element) -> Role | RangeEdge:
+        name = local_name(child)
+        if name == "mrk" and (child.get("mtype") == "protected" or child.get("translate") == "no"):
+            return Role.PLACEHOLDER
+        if name in ("g", "pc", "mrk"):
+            return Role.PAIR
+        if family := _RANGE_STARTS.get(name) or _RANGE_ENDS.get(name):
+            key = child.get("startRef") or child.get("rid") or child.get("id")
+            return RangeEdge((family, key), is_start=name in _RANGE_STARTS)
+        if tag := _ANGULAR_TAG.fullmatch(child.get("equiv") or child.get("id") or ""):
+            return self._angular_edge(child, tag[2], is_start=tag[1] == "START")
+        if _LINE_BREAKS & {child.get(each) for each in ("ctype", "subType", "equiv")}:
+            return Role.BREAK
+        if _TAB.fullmatch(child.get("equiv-text") or child.text or ""):
+            return Role.PARTING_BREAK
+        is_point = name in ("it", "cp") or child.get("ctype") == "image"
+        return Role.POINT if is_point else Role.PLACEHOLDER
+
+    def _angular_edge(self, child: Element, name: str, *, is_start: bool) -> Role | RangeEdge:
+        """Angular writes <b> and </b> as two placeholders, START_BOLD_TEXT and CLOSE_BOLD_TEXT."""
+        opened = self._open_tags[name]
+        if is_start:
+            opened.append(child)
+            return RangeEdge(child, is_start=True)
+        return RangeEdge(opened.pop(), is_start=False) if opened else Role.POINT
+
+
+def inherited(element: Element, attribute: str) -> str | None:
+    values = (each.get(attribute) for each in (element, *element.iterancestors()))
+    return next(filter(None, values), None)
+
+
+# The id of a plural form, from a .stringsdict and from a string catalog.
+_XCODE_PLURAL = re.compile(r"(?:/|\bplural\.)(zero|one|two|few|many|other)(?::dict/:string)?\Z")
+
+
+class Segment:
+    """In 1.2, a seg-source parts the source into marked sentences, and the target gets the same."""
+
+    def __init__(self, place: str, unit: Element, element: Element, request: FileRequest) -> None:
+        self._unit, self._element, self._request = unit, element, request
+        self._note_start = "Review" + place.partition(", segment")[2] + ": "
+        self._source = xliff.children(element, "source")[0]
+        self._target = xliff.child(element, "target")
+        self._is_fresh = xliff.lacks_translation(element)
+        parted = xliff.child(element, "seg-source")
+        self._parted = parted if _sentences(parted) else None
+        self._texts = {index: XliffText(place, each) for index, each in self._wanted()}
+        self._forms = [
+            PluralForm(text.unit, _plural_numbers(unit, request.target), request.target)
+            for text in self._texts.values()
+        ]
+        self.units: list[Unit] = [each for form in self._forms for each in form.units]
+
+    def _wanted(self) -> Iterator[tuple[int, Element]]:
+        """The sources to translate, each with its index among the target's sentences."""
+        if self._is_fresh:
+            yield from enumerate(_sentences(self._parted) or [self._source])
+            return
+        sources = {each.get("mid"): each for each in _sentences(self._parted)}
+        for index, sentence in enumerate(_sentences(self._target)):
+            if xliff.is_blank(sentence) and not xliff.is_blank(sources.get(sentence.get("mid"))):
+                yield index, sources[sentence.get("mid")]
+
+    def write(self) -> None:
+        """If any of it was rejected, it gets no target, and programs show its source."""
+        for form in self._forms:
+            form.settle()
+        results = {index: text.translated_pieces() for index, text in self._texts.items()}
+        reasons = [each.message for unit in self.units for each in unit.warnings]
+        if None in results.values():
+            for unit in self.units:
+                unit.translation = None
+        else:
+            target = self._prepared_target()
+            places = _sentences(target) if self._parted is not None else [target]
+            for index, pieces in results.items():
+                self._texts[index].write(pieces or [], places[index])
+            _tell_copies_apart(target, self._unit)
+            needs_review = bool(reasons) or self._request.mark_all_for_review
+            if needs_review or self._is_fresh:
+                xliff.set_state(self._element, target, needs_review=needs_review)
+        self._set_notes([self._note_start + reason for reason in reasons])
+
+    def _prepared_target(self) -> Element:
+        if (target := self._target) is None:
+            target = self._element.makeelement(xliff.tag_like(self._element, "target"))
+            before = xliff.children(self._element, "source", "seg-source")[-1]
+            xml_file.insert_after(before, target)
+        if self._is_fresh and self._parted is not None:
+            target.text, target[:] = self._parted.text, map(copy.deepcopy, self._parted)
+        if space := self._source.get(XML_SPACE):
+            target.set(XML_SPACE, space)
+        if self._source.get(XML_LANG) and not target.get(XML_LANG):
+            target.set(XML_LANG, xliff.target_language(self._unit) or self._request.target)
+        return target
+
+    def _set_notes(self, texts: list[str]) -> None:
+        for note in filter(xliff.is_our_note, xliff.notes_of(self._unit)):
+            if (note.text or "").startswith(self._note_start) and note.text not in texts:
+                xliff.remove_note(note)
+        xliff.add_notes(self._unit, [xliff.our_note(self._unit, text) for text in texts])
+
+
+def _sentences(element: Element | None) -> list[Element]:
+    """The outermost marks of segments."""
+    return [
+        sentence
+        for child in (() if element is None else element)
+        if local_name(child)
+        for sentence in ([child] if child.get("mtype") == "seg" else _sentences(child))
+    ]
+
+
+def _plural_numbers(unit: Element, language: str) -> Numbers:
+    """Xcode exports a unit for each of the target's forms, with the source's nearest text."""
+    found = _XCODE_PLURAL.search(unit.get("id", ""))
+    return plural_categories(language).get(found[1], ()) if found else ()
+
+
+def _tell_copies_apart(target: Element, unit: Element) -> None:
+    """A new branch of an ICU message repeats codes, but version 2 wants each id once."""
+    if local_name(unit) != "unit":
+        return
+    counts: dict[str, int] = {}
+    for code in target.iterdescendants("{*}ph", "{*}pc"):
+        name = code.get("id", "")
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] > 1:
+            code.set("id", f"{name}-copy{counts[name] - 1}")
+            if not any(str(each).startswith("dataRef") for each in code.attrib):
+                code.set("copyOf", name)
+
 
 _CLOSED_STATES = ("final", "signed-off", "reviewed")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from dragoman.documents.locales import xliff_structure as xliff
-from dragoman.documents.locales.xml_editing import carry_over, remove
+from dragoman.documents.locales.xml_file import carry_over, remove
 from dragoman.documents.xml_tree import Element, all_text, local_name
 
 _HOLD_NOTES = (*xliff.CONTAINERS, "header", "notes")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dragoman.documents.locales import xml_editing
+from dragoman.documents.locales import xml_file
 from dragoman.documents.xml_tree import Element, all_text, local_name, xml_safe
 
 CONTAINERS = ("xliff", "file", "body", "group", "bin-unit")
@@ -116,16 +116,16 @@ def add_notes(unit: Element, notes: list[Element]) -> None:
             continue
         known.add(all_text(note))
         if local_name(unit) == "unit":
-            xml_editing.append(_notes_element(unit), note)
+            xml_file.append(_notes_element(unit), note)
         elif anchors := children(unit, "source", "seg-source", "target", "context-group", "note"):
-            xml_editing.insert_after(anchors[-1], note)
+            xml_file.insert_after(anchors[-1], note)
 
 
 def remove_note(note: Element) -> None:
     holder = note.getparent()
-    xml_editing.remove(note)
+    xml_file.remove(note)
     if holder is not None and local_name(holder) == "notes" and not len(holder):
-        xml_editing.remove(holder)
+        xml_file.remove(holder)
 
 
 def _notes_element(unit: Element) -> Element:
@@ -136,7 +136,7 @@ def _notes_element(unit: Element) -> Element:
     if first is None:
         unit.append(notes)
     else:
-        xml_editing.insert_before(first, notes)
+        xml_file.insert_before(first, notes)
     return notes
 
 

@@ -3,9 +3,8 @@
 import re
 
 from dragoman.documents.inline import Piece, text_of
+from dragoman.documents.office.paragraph import Role, TrimmedUnit, mark_for
 from dragoman.documents.office.slot import Slot, fits
-from dragoman.documents.office.tokens import Role, mark_for
-from dragoman.documents.office.trimmed_unit import TrimmedUnit
 
 _LONGEST = 255
 

@@ -1,13 +1,12 @@
 """PowerPoint presentations."""
 
 from dragoman.documents.archive import Archive
-from dragoman.documents.office.chart_workbook import read_chart_workbook
-from dragoman.documents.office.drawing import read_drawing
+from dragoman.documents.office.drawing import read_drawing, read_graphics
 from dragoman.documents.office.edits import Edits
-from dragoman.documents.office.graphics import read_graphics
 from dragoman.documents.office.names import every
 from dragoman.documents.office.package import PRESENTATION, Package, Part
 from dragoman.documents.office.slot import Slot
+from dragoman.documents.office.xlsx import read_chart_workbook
 from dragoman.documents.unit import Extraction, FileRequest
 
 

@@ -1,12 +1,34 @@
 """Plain text that is an element's content, or one of its attributes."""
 
+import re
 from dataclasses import dataclass
 
 from dragoman.documents.inline import text_of
-from dragoman.documents.office.escapes import escape, office_length, unescape
 from dragoman.documents.office.names import name_of
 from dragoman.documents.unit import InlineUnit, Unit
 from dragoman.documents.xml_tree import XML_SPACE, Element, xml_safe
+
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+_TO_ESCAPE = "_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
+_IN_TEXT = re.compile(_TO_ESCAPE)
+_IN_ATTRIBUTE = re.compile(f"{_TO_ESCAPE}|[\t\n]")
+
+
+def unescape(text: str) -> str:
+    if "_x" not in text:
+        return text
+    code_units = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    return code_units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def escape(text: str, *, in_attribute: bool = False) -> str:
+    pattern = _IN_ATTRIBUTE if in_attribute else _IN_TEXT
+    return pattern.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def office_length(text: str) -> int:
+    """Office's limits count UTF-16 code units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """An OpenDocument package: which of its parts hold text, and whether it is what its name says."""
 
+from functools import partial
+
 from dragoman.documents.archive import Archive
 from dragoman.documents.inline import text_of
 from dragoman.documents.opendocument.cells import compared_texts
@@ -19,7 +21,7 @@ _SIGNATURES = "META-INF/documentsignatures.xml"
 _PARTS = ("content.xml", "styles.xml", "meta.xml")
 
 
-def extract_document(data: bytes, request: FileRequest, kind: str) -> Extraction:
+def _extract(data: bytes, request: FileRequest, kind: str) -> Extraction:
     archive = Archive(data, f"an OpenDocument {kind} file")
     media_types = _read_manifest(archive)
     content = archive.read_xml("content.xml")
@@ -51,6 +53,11 @@ def extract_document(data: bytes, request: FileRequest, kind: str) -> Extraction
         return archive.to_bytes()
 
     return Extraction(units=text.units, merge=merge, skipped=text.skipped())
+
+
+extract_text = partial(_extract, kind="text")
+extract_presentation = partial(_extract, kind="presentation")
+extract_spreadsheet = partial(_extract, kind="spreadsheet")
 
 
 def _read_manifest(archive: Archive) -> dict[str, str]:

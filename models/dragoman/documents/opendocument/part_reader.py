@@ -7,8 +7,7 @@ from collections.abc import Set
 from dragoman.documents.inline import text_of
 from dragoman.documents.opendocument.cells import children_with_addresses
 from dragoman.documents.opendocument.names import name, names
-from dragoman.documents.opendocument.paragraph import Paragraph
-from dragoman.documents.opendocument.spans import SpanStyles
+from dragoman.documents.opendocument.paragraph import Paragraph, SpanStyles
 from dragoman.documents.unit import has_letters
 from dragoman.documents.xml_text import XmlText
 from dragoman.documents.xml_tree import Element, all_text

@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from dragoman.documents.locales.keyed.graft import check_nothing_is_lost
-from dragoman.documents.locales.keyed.yaml_syntax import YAML
+from dragoman.documents.locales.keyed.keyed_file import check_nothing_is_lost
+from dragoman.documents.locales.yaml_locale import YAML
 from dragoman.errors import InvalidFile
 from support.documents import unchanged
 from support.locales import losing, translated

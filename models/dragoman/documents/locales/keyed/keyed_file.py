@@ -5,16 +5,28 @@ source's text, new entries go from there into an earlier output, and results get
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
 from dragoman.documents.locales.keyed import conventions
-from dragoman.documents.locales.keyed.editor import Editor
-from dragoman.documents.locales.keyed.graft import Graft, check_nothing_is_lost
-from dragoman.documents.locales.keyed.review_marks import ArbMarks, CommentMarks, Marks, note_of
-from dragoman.documents.locales.keyed.rewriting import write_messages
-from dragoman.documents.locales.keyed.selection import Selection
-from dragoman.documents.locales.keyed.tree import Collection, Entry, Output, Scalar, Syntax
+from dragoman.documents.locales.keyed.review_marks import (
+    MARK,
+    ArbMarks,
+    CommentMarks,
+    Marks,
+    note_of,
+)
+from dragoman.documents.locales.keyed.selection import Message, Selection
+from dragoman.documents.locales.keyed.tree import (
+    Collection,
+    Editor,
+    Entry,
+    Output,
+    Path,
+    Scalar,
+    Syntax,
+)
 from dragoman.documents.locales.keyed.values import Value
 from dragoman.documents.locales.stated_language import (
     check_earlier_language,
@@ -23,6 +35,172 @@ from dragoman.documents.locales.stated_language import (
 from dragoman.documents.text_file import TextFile
 from dragoman.documents.unit import Extraction, FileRequest
 from dragoman.errors import InvalidFile, brief
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Graft:
+    def __init__(self, fresh: Editor, earlier: Editor, output: Output) -> None:
+        self._fresh, self._earlier, self._output = fresh, earlier, output
+        self._known_lines = {line.strip() for line in _LINE_END.split(earlier.text)}
+
+    def copy(
+        self,
+        fresh: Collection,
+        earlier: Collection,
+        new_paths: set[Path],
+        path: Path = (),
+        limit: int = 0,
+    ) -> None:
+        """Each goes after the entry that it follows in the source.
+
+        `limit` is where the earlier collection's key ends.
+        """
+        following = defaultdict[Entry | None, list[tuple[Entry, int]]](list)
+        neighbour, previous_end = None, fresh.start
+        for entry in fresh.entries:
+            old, own = earlier.by_key.get(entry.key), (*path, entry.key)
+            if entry is fresh.by_key[entry.key]:
+                if own in new_paths and old is None:
+                    following[neighbour].append((entry, previous_end))
+                elif own in new_paths and old is not None:
+                    self._replace(fresh, entry, earlier, old)
+                elif (
+                    old
+                    and isinstance(entry.value, Collection)
+                    and isinstance(old.value, Collection)
+                ):
+                    self.copy(entry.value, old.value, new_paths, own, old.key_end)
+            neighbour, previous_end = old or neighbour, entry.end
+        for neighbour, entries in following.items():
+            self._insert(fresh, entries, earlier, neighbour, limit)
+
+    def _insert(
+        self,
+        fresh: Collection,
+        entries: list[tuple[Entry, int]],
+        earlier: Collection,
+        neighbour: Entry | None,
+        limit: int,
+    ) -> None:
+        """Each entry comes with the end of the one before it."""
+        editor = self._earlier
+        model = neighbour or next(iter(earlier.entries), None)
+        gap = editor.gap_at(model) if model else self._gap_in(earlier)
+        texts = [
+            self._comments(entry, previous_end, gap) + self._text(fresh, entry, earlier, gap)
+            for entry, previous_end in entries
+        ]
+        if neighbour:
+            editor.insert_after(earlier, neighbour, texts)
+        elif model:
+            comments = editor.comments_above(model, limit)
+            # The comments at the very top are the file's, and not its first entry's.
+            start = comments[0][0] if comments and comments[0][0] else model.start
+            if comments and start == model.start and MARK in comments[-1][1]:
+                start = comments[-1][0]
+            for text in texts:
+                editor.insert_before(earlier, model, text, start)
+        else:
+            inside = gap + f",{gap}".join(texts) + gap.removesuffix("  ")
+            editor.replace(earlier.start + 1, earlier.start + 1, inside)
+
+    def _gap_in(self, empty: Collection) -> str:
+        line = self._earlier.line_before(empty.start)
+        indent = line[: len(line) - len(line.lstrip("-: \t"))].replace("-", " ").replace(":", " ")
+        return f"{self._earlier.line_end}{indent}  "
+
+    def _replace(self, fresh: Collection, entry: Entry, earlier: Collection, old: Entry) -> None:
+        editor, gap = self._earlier, self._earlier.gap_at(old)
+        text = self._text(fresh, entry, earlier, gap)
+        end = old.end
+        if "\n" in text and not earlier.has_brackets:  # a comment after it would join a block
+            end = editor.end_of_comment(old.end)
+            comment = editor.text[old.end : end].strip()
+            text = comment + gap + text if comment else text
+        editor.replace(old.start, end, text)
+
+    def _comments(self, entry: Entry, previous_end: int, gap: str) -> str:
+        if gap == " " or self._fresh.syntax.comment_sign is None:
+            return ""
+        comments = self._fresh.comments_above(entry, previous_end)
+        return "".join(line + gap for _, line in comments if line.strip() not in self._known_lines)
+
+    def _text(self, fresh: Collection, entry: Entry, earlier: Collection, gap: str) -> str:
+        if fresh.has_brackets != earlier.has_brackets:
+            dash = "- " if earlier.is_list and not earlier.has_brackets else ""
+            return dash + self._on_one_line(fresh, entry)
+        first, *lines = _LINE_END.split(self._fresh.text[entry.start : entry.end])
+        indent = self._fresh.indent_of(entry) or ""
+        line_start = gap if gap != " " else self._earlier.line_end + indent
+        return first + "".join(
+            line_start + line.removeprefix(indent) if line else self._earlier.line_end
+            for line in lines
+        )
+
+    def _on_one_line(self, parent: Collection, entry: Entry) -> str:
+        """YAML with brackets, which is right within a collection of either style."""
+        value, raw_key = entry.value, self._fresh.text[entry.start : entry.key_end]
+        is_simple = re.fullmatch(r"""[\w.<-]+|".*"|'.*'""", raw_key)
+        key = "" if parent.is_list else f"{raw_key if is_simple else self._quoted(entry.key)}: "
+        if isinstance(value, Scalar):
+            raw = self._fresh.text[value.start : value.end] or "null"
+            return (
+                key + value.properties + (raw if value.text is None else self._quoted(value.text))
+            )
+        inside = ", ".join(self._on_one_line(value, each) for each in value.entries)
+        return key + (f"[{inside}]" if value.is_list else f"{{{inside}}}")
+
+    def _quoted(self, string: str) -> str:
+        return self._fresh.syntax.write('""', Scalar(0, 2, ""), string, self._output)
+
+
+def check_nothing_is_lost(
+    earlier: Collection, result: Collection, new_paths: set[Path], path: Path = ()
+) -> None:
+    """An odd layout might make new text a part of its neighbour. A person's work is at stake."""
+    for key, old in earlier.by_key.items():
+        new, own = result.by_key.get(key), (*path, key)
+        if own in new_paths:
+            continue
+        if new and isinstance(old.value, Collection) and isinstance(new.value, Collection):
+            check_nothing_is_lost(old.value, new.value, new_paths, own)
+        # A block at the end of a file with no final line end gains one.
+        elif not new or new.text not in (old.text, f"{old.text}\n"):
+            raise InvalidFile(f"{brief('.'.join(own))} would change in its earlier output")
+
+
+_COLON = re.compile(r"[ \t]*+:[ \t]*+")
+
+
+def write_messages(editor: Editor, selection: Selection, output: Output) -> None:
+    for message in selection.messages:
+        text, old = message.value.translated(), message.entry.value
+        text = message.source if text is None else text
+        if not isinstance(old, Scalar):
+            continue
+        if message.path[-1] != message.entry.key:
+            _add_form(editor, message, old, text, output)
+        elif text != old.text:
+            editor.replace(old.start, old.end, editor.syntax.write(editor.text, old, text, output))
+    for parent, entry in selection.unneeded:
+        has_anchor = isinstance(entry.value, Scalar) and "&" in entry.value.properties
+        if not has_anchor and entry is not parent.entries[-1]:
+            editor.remove(parent, entry)
+
+
+def _add_form(editor: Editor, message: Message, other: Scalar, text: str, output: Output) -> None:
+    """Before `other`, and in its style unless that is a block."""
+    entry, category = message.entry, message.path[-1].rpartition("_")[2]
+    key = category.join(editor.text[entry.start : entry.key_end].rsplit("other", 1))
+    colon = _COLON.fullmatch(editor.text, entry.key_end, other.start)
+    if editor.text[other.start] in "|>":
+        value = editor.syntax.write('""', Scalar(0, 2, ""), text, output)
+    else:
+        value = editor.syntax.write(editor.text, other, text, output)
+    editor.insert_before(
+        message.parent, entry, key + (colon[0] if colon else ": ") + value, entry.start
+    )
 
 
 class KeyedFile:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from dragoman.documents.locales.keyed.editor import Editor
-from dragoman.documents.locales.keyed.tree import Collection, Entry
+from dragoman.documents.locales.keyed.tree import Collection, Editor, Entry
 from dragoman.results import TranslationWarning
 
 MARK = "dragoman: review: "

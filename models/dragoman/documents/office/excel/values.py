@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from dragoman.documents.office.edits import Edits, Passage
-from dragoman.documents.office.escapes import office_length
 from dragoman.documents.office.excel.formulas import Formulas
 from dragoman.documents.office.language import Language
-from dragoman.documents.office.slot import Slot, too_long
+from dragoman.documents.office.slot import Slot, office_length, too_long
 from dragoman.documents.unit import has_letters
 
 LONGEST_CELL = 32_767

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from dragoman.documents.locales.keyed.properties_syntax import PROPERTIES
+from dragoman.documents.locales.properties import PROPERTIES
 from support.locales import translated
 
 pytestmark = pytest.mark.slow
