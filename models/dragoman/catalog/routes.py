@@ -43,6 +43,8 @@ class RoutedText(NamedTuple):
     # If it mixes languages: where each stretch of one language starts, and that language.
     stretches: tuple[tuple[int, str], ...] = ()
     fallback: Route | None = None  # for a doubtful guess whose models cannot be had
+    variant: str | None = None  # the spelling that its translation is to get, such as "british"
+    variant_ignored: str | None = None  # a warning's message, on one text of the request
 
     @property
     def characters(self) -> int:

@@ -2,12 +2,14 @@
 
 from collections.abc import Container, Sequence
 
+from dragoman.catalog.languages import tag_of
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import PIVOT, RoutedText
 from dragoman.errors import InvalidField, UnsupportedPair
 from dragoman.options import Options, is_auto
 from dragoman.options.checks import check_text
 from dragoman.text.language_detection import detect
+from dragoman.text.variants import variant_of
 
 _CERTAIN = 0.999  # a phrase that English has borrowed, such as "chef de cuisine", stays below it
 
@@ -36,11 +38,56 @@ def route_texts(
     for field, value in (("source", source), ("target", target), ("model", model)):
         if value is not None:
             check_text(field, value)
-    if not needs_detection(router, source, target, model, direct=direct):
+    if needs_detection(router, source, target, model, direct=direct):
+        items = _detected(router, texts, options, source, target, model, failed, direct)
+    else:
         route = router.best(router.direction(source, target, model, direct), failed)
-        return [
+        items = [
             RoutedText(place, text, route, named_model=model) for place, text in enumerate(texts)
         ]
+    if direct or not items or target is None or target == items[0].route.target:
+        return items
+    return _with_variant(items, options, source, target)
+
+
+def _with_variant(
+    items: list[RoutedText], options: Options, source: str | None, target: str
+) -> list[RoutedText]:
+    """Gives the texts the spelling of the target's region, or says once that they lack it."""
+    served = items[0].route.target
+    spelling, name = variant_of(target, served)
+    if name is None:
+        return items
+    if spelling and options.format != "raw":
+        items = [item._replace(variant=spelling) for item in items]
+    for place, item in enumerate(items):
+        if not item.text.strip():
+            continue
+        if item.route.source == served:
+            if source is not None and tag_of(source) == name:
+                break
+            cause = f"the text is in {served!r} already, and was left as it is"
+        elif spelling is None:
+            cause = f"the model writes {served!r}, and no rule gives that variant"
+        elif item.variant is None:
+            cause = "the format raw gives the model's own words"
+        else:
+            continue
+        items[place] = item._replace(variant_ignored=f"{name} was asked for, but {cause}")
+        break
+    return items
+
+
+def _detected(
+    router: Router,
+    texts: Sequence[str],
+    options: Options,
+    source: str | None,
+    target: str | None,
+    model: str | None,
+    failed: Container[str],
+    direct: bool,
+) -> list[RoutedText]:
     target, sources = router.sources_into(target, model, direct)
     one_sentence = (
         options.format == "raw" or options.split_sentences == "none" or options.target_prefix
