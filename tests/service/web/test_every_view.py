@@ -15,6 +15,7 @@ from support.browser import (
     show,
     translate,
 )
+from support.programs import program
 
 pytestmark = pytest.mark.slow
 FINDINGS = """async () => (await axe.run()).violations
@@ -25,7 +26,7 @@ FINDINGS = """async () => (await axe.run()).violations
 @pytest.fixture(scope="module")
 def axe(tmp_path_factory):
     folder = tmp_path_factory.mktemp("axe")
-    command = ["npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit"]
+    command = [program("npm"), "install", "--prefix", ".", "--ignore-scripts", "--no-audit"]
     subprocess.run([*command, "axe-core@4.14.1"], cwd=folder, check=True)
     return (folder / "node_modules/axe-core/axe.min.js").read_text()
 

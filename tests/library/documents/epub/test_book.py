@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -9,6 +8,7 @@ from lxml import etree
 from dragoman.errors import InvalidFile
 from support.documents import through_format, unchanged
 from support.packages import damaged, unzipped, zipped
+from support.programs import program
 
 CHAPTER = "book/text/one-a.xhtml"
 DOCTYPES = {
@@ -191,7 +191,7 @@ def test_epubcheck_passes_the_translation(version, tmp_path):
         through_format(".epub", book(STORY + "<p>a&nbsp;b</p>", version), target="he")[0]
     )
     checked = subprocess.run(
-        ["java", "-XX:TieredStopAtLevel=1", "-jar", shutil.which("epubcheck"), path],
+        [program("java"), "-XX:TieredStopAtLevel=1", "-jar", program("epubcheck"), path],
         capture_output=True,
         text=True,
     )

@@ -12,6 +12,7 @@ from dragoman.errors import InvalidFile
 from dragoman.results import WarningCode
 from support.damage import damaged
 from support.documents import shouted, through_format, unchanged
+from support.programs import program
 
 BODY = r"""<!-- Greets. -->
     <string name="quotes">Don\'t say \"no\"</string>
@@ -63,10 +64,10 @@ def compiled(tmp_path_factory):
     def values_by_name(text):
         (folder / "values/strings.xml").write_text(text)
         subprocess.run(
-            ["aapt2", "compile", "-o", folder, folder / "values/strings.xml"], check=True
+            [program("aapt2"), "compile", "-o", folder, folder / "values/strings.xml"], check=True
         )
         dump = subprocess.check_output(
-            ["aapt2", "dump", "apc", folder / "values_strings.arsc.flat"]
+            [program("aapt2"), "dump", "apc", folder / "values_strings.arsc.flat"]
         )
         dump = re.sub(r" src=\S+|\n +type .*", "", dump.decode())
         parts = re.split(r"\n +resource \w+ \w+/(\w+)\n +\(\) ", re.sub(r"\n\Z", "", dump))

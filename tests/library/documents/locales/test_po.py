@@ -14,6 +14,7 @@ from dragoman.errors import InvalidFile
 from dragoman.results import TranslationWarning, WarningCode
 from support.damage import damaged
 from support.documents import shouted, through_format, unchanged
+from support.programs import program
 
 TEMPLATE = r"""# The title.
 #, fuzzy
@@ -57,8 +58,8 @@ def run(text, translate=shouted, earlier=None, **request):
     return data.decode(), extraction
 
 
-def tool(*command, data):
-    done = subprocess.run(command, input=data, capture_output=True)
+def tool(name, *arguments, data):
+    done = subprocess.run([program(name), *arguments], input=data, capture_output=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

@@ -22,6 +22,7 @@ from support.office import (
     word_file,
     zipped,
 )
+from support.programs import program
 
 BODY = "word/document.xml"
 BOLD = "<w:b/>"
@@ -303,7 +304,18 @@ def test_libreoffice_shows_the_translation_with_a_live_field(tmp_path):
     data = word_file(paragraph("This is ", run("page ", BOLD), field("PAGE", "99")))
     (path := tmp_path / "page.docx").write_bytes(through_format(".docx", data)[0])
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", tmp_path, path]
+    command = [
+        program("soffice"),
+        profile,
+        "--headless",
+        "--convert-to",
+        "pdf",
+        "--outdir",
+        tmp_path,
+        path,
+    ]
     subprocess.run(command, check=True, capture_output=True)
-    shown = subprocess.check_output(["pdftotext", path.with_suffix(".pdf"), "-"], text=True)
+    shown = subprocess.check_output(
+        [program("pdftotext"), path.with_suffix(".pdf"), "-"], text=True
+    )
     assert shown.strip() == "THIS IS PAGE 1"

@@ -12,6 +12,7 @@ from openpyxl.worksheet.table import Table
 from dragoman.documents.office.excel.formulas import with_columns_renamed
 from support.documents import through_format
 from support.office import NAMESPACES, by_table, edited, find, saved, texts, with_part
+from support.programs import program
 
 SHEET = "xl/worksheets/sheet1.xml"
 MAIN = f'xmlns="{NAMESPACES["x"]}"'
@@ -127,7 +128,16 @@ def test_libreoffice_works_out_the_same_results(tmp_path):
         by_table(".xlsx", saved(sales().parent), SALES)[0]
     )
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", tmp_path, path]
+    command = [
+        program("soffice"),
+        profile,
+        "--headless",
+        "--convert-to",
+        "csv",
+        "--outdir",
+        tmp_path,
+        path,
+    ]
     subprocess.run(command, check=True, capture_output=True)
     lines = path.with_suffix(".csv").read_text(errors="replace").splitlines()
     assert lines[3:] == ["Wagen (auto),12,15,1", "7,1,,"]

@@ -10,6 +10,7 @@ from lxml import etree
 from dragoman.errors import InvalidFile
 from support.documents import through_format, unchanged
 from support.packages import damaged, unzipped, zipped
+from support.programs import program
 
 STANDARD = {"draw": "drawing", "fo": "xsl-fo-compatible", "svg": "svg-compatible"} | {
     prefix: prefix
@@ -315,10 +316,17 @@ def test_libreoffice_shows_the_translations(tmp_path):
         )
         (tmp_path / f"{extension[1:]}{extension}").write_bytes(output)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", *tmp_path.glob("*.od?")]
+    command = [
+        program("soffice"),
+        profile,
+        "--headless",
+        "--convert-to",
+        "pdf",
+        *tmp_path.glob("*.od?"),
+    ]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     for extension, (_, expected) in bodies.items():
         shown = subprocess.check_output(
-            ["pdftotext", tmp_path / f"{extension[1:]}.pdf", "-"], text=True
+            [program("pdftotext"), tmp_path / f"{extension[1:]}.pdf", "-"], text=True
         )
         assert [text for text in expected if text not in shown] == []

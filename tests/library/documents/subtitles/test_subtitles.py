@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from dragoman.errors import InvalidFile, TooLarge
 from support.documents import shouted, through_format, unchanged
+from support.programs import program
 
 TIMING = re.compile(r"\d\d:\d\d:\d\d[,.]\d{3} --> .*")
 
@@ -256,7 +257,7 @@ def test_ffmpeg_reads_the_same_cues(extension, make, tmp_path):
     source = make("We <i>went</i>", "home.", "- Yes.\n- No.")
     path = tmp_path / f"film{extension}"
     path.write_bytes(through_format(extension, source, lambda t: f"{t}\n\n1 --> 2")[0])
-    command = ["ffmpeg", "-v", "error", "-i", path, "-f", "srt", "-"]
+    command = [program("ffmpeg"), "-v", "error", "-i", path, "-f", "srt", "-"]
     read = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert TIMING.findall(read) == [timing(at, at + 2) for at in (0, 2, 4)]
     assert "<i>went</i>" in read

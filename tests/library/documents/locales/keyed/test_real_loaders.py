@@ -8,6 +8,7 @@ import pytest
 
 from dragoman.documents.locales.properties import PROPERTIES
 from support.locales import translated
+from support.programs import program
 
 pytestmark = pytest.mark.slow
 
@@ -45,11 +46,13 @@ public class Load {
 """
 
 
-def run(folder, *command):
+def run(folder, name, *arguments):
+    command = [program(name), *arguments]
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def loaded_by_java(folder, texts, *number):
+    program("javac")  # java runs a source file only where the JDK is installed
     (folder / "Load.java").write_text(JAVA)
     for index, text in enumerate(texts):
         (folder / f"{index}.properties").write_bytes(text.encode("ascii"))
@@ -93,8 +96,8 @@ def node(tmp_path_factory):
     run(folder, "npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", *PACKAGES)
 
     def evaluate(script, text):
-        program = f"const file = {text}; console.log(JSON.stringify((() => {{{script}}})()))"
-        return json.loads(run(folder, "node", "-e", program))
+        source = f"const file = {text}; console.log(JSON.stringify((() => {{{script}}})()))"
+        return json.loads(run(folder, "node", "-e", source))
 
     return evaluate
 
