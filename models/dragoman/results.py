@@ -93,6 +93,7 @@ class WarningCode(StrEnum):
     UNIT_CHANGED = "unit_changed"
     TERM_MISSING = "term_missing"
     VARIANT_IGNORED = "variant_ignored"
+    ENCODING_GUESSED = "encoding_guessed"
 
 
 @dataclass(frozen=True)
@@ -211,6 +212,7 @@ class ModelInfo:
     state: ModelState = "loaded"
     licence: str | None = None
     problem: str | None = None  # why it failed, or what its checks found
+    abilities: list[str] = field(default_factory=list)  # see `translators.abilities`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""The ways to translate a sentence. `interface.py` says what each must do."""
