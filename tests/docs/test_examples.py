@@ -10,8 +10,8 @@ import sys
 
 import docx
 import pytest
-from docs.pages import PAGES, ROOT, code_spans, examples_of
 
+from docs.pages import PAGES, ROOT, code_spans, examples_of
 from dragoman_serve.cli.main import build_parser
 from dragoman_serve.settings import load_settings
 from support.programs import program
@@ -29,6 +29,11 @@ NOT_RUN = {
     r"dragoman models remove ": "It would delete the model that the other tests use",
     r"DRAGOMAN_DATABASE_URL=\S+ dragoman serve --ray-address": "It needs a Ray cluster",
     r"sqlite3 ~|pg_dump ": "It reads the user's own database",
+}
+TRANSLATED_SAMPLES = {
+    "bericht.docx": "Das Haus ist klein.",
+    "offer.de.docx": "Ihr Warenkorb ist leer.",
+    "offer.fr.docx": "Votre panier est vide.",
 }
 SHOWN_URL = "http://127.0.0.1:8000"
 EXAMPLES = [example for page in PAGES for example in examples_of(page)[0]]
@@ -167,13 +172,6 @@ def test_an_example_gives_what_its_page_shows(example, service, variables, tmp_p
     assert written.items() <= TRANSLATED_SAMPLES.items()
 
 
-TRANSLATED_SAMPLES = {
-    "bericht.docx": "Das Haus ist klein.",
-    "offer.de.docx": "Ihr Warenkorb ist leer.",
-    "offer.fr.docx": "Votre panier est vide.",
-}
-
-
 def test_the_readmes_spanish_request_is_refused_while_its_model_cannot_be_had(service):
     [request] = [span for span in code_spans(ROOT / "README.md") if span.startswith('{"text"')]
     reply = service.client.post("/translate", json=json.loads(request))
@@ -224,4 +222,5 @@ def test_benchmarks_take_the_flags_that_the_pages_give_them():
         words = shlex.split(command, comments=True)
         up_to_flags = itertools.takewhile(lambda word: not word.startswith("--"), words[1:])
         usage = output_of([sys.executable, *up_to_flags, "--help"], ROOT, {})
-        assert {word for word in words if word.startswith("--")} <= {*re.findall(r"--[\w-]+", usage)}
+        flags = {word for word in words if word.startswith("--")}
+        assert flags <= set(re.findall(r"--[\w-]+", usage))

@@ -3,12 +3,12 @@
 import re
 
 import pytest
-from docs.pages import ROOT, code_spans
 
 import dragoman
 import dragoman_serve.client
+from docs.pages import ROOT, code_spans
 from dragoman.catalog.catalog_file import build_catalog
-from dragoman.catalog.listing import list_languages
+from dragoman.catalog.language_list import list_languages
 from dragoman.catalog.router import Router
 from dragoman.errors import ErrorCode
 from dragoman_serve.settings import Settings
@@ -53,7 +53,8 @@ def test_the_error_codes_are_those_of_the_docs():
 @in_a_loop
 async def test_the_fields_of_a_request_are_those_of_the_docs():
     schema = (await client_of(Model()).get("/openapi.json")).json()
-    fields = schema["components"]["schemas"]["TranslateRequest"]["properties"]
+    body = schema["paths"]["/translate"]["post"]["requestBody"]["content"]["application/json"]
+    fields = body["schema"]["properties"]
     assert first_column(section("api.md", "POST /translate")) == fields.keys()
 
 
@@ -66,4 +67,5 @@ def test_the_languages_are_those_of_the_catalogue():
         set(found) for each in paragraphs if (found := re.findall(r"`([a-z][\w-]+)`", each))
     )
     assert (both | only_sources, both | only_targets) == (sources, targets)
-    assert f"[{len(both) - 1} languages]" in (ROOT / "README.md").read_text()
+    besides_english = {tag.partition("-")[0] for tag in both} - {"en"}
+    assert f"[{len(besides_english)} languages]" in (ROOT / "README.md").read_text()
