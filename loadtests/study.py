@@ -1,4 +1,4 @@
-"""Evaluates the models of models/recipes/study, for the tables and plots of docs/study.md."""
+"""Evaluates the models of models/recipes/study, and prints a table. See docs/measurements.md."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-# The built-in catalogue. docs/languages.md describes the format and the ranking.
+# The built-in catalogue. docs/models.md describes the format and the ranking.
 #
 # It holds the directions that reach a chrF of 45 (28 into Chinese, Japanese and Korean) in the
 # OPUS-MT leaderboard's published scores, mostly on FLORES. The OPUS-MT models are by the University

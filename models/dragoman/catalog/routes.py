@@ -42,7 +42,7 @@ class RoutedText(NamedTuple):
     unsure: bool = False  # its source is a doubtful guess
     # If it mixes languages: where each stretch of one language starts, and that language.
     stretches: tuple[tuple[int, str], ...] = ()
-    fallback: Route | None = None  # for a doubtful guess whose models cannot be had
+    fallback: Route | None = None  # from English, if it could be that and its models cannot be had
     variant: str | None = None  # the spelling that its translation is to get, such as "british"
     variant_ignored: str | None = None  # a warning's message, on one text of the request
 

@@ -1,4 +1,18 @@
-"""Reads and writes Marian's binary model file. docs/firefox.md has the format."""
+"""Reads and writes Marian's binary model file.
+
+The file is little-endian, and holds in order:
+
+1. Its version, 1, and its number of items, as 64-bit integers.
+2. Four more for each item: the length of its name, its type, its rank and the length of its data.
+3. The names, each ending in a zero byte, and then the shapes, as 32-bit integers.
+4. A 64-bit count of padding bytes, and those bytes, up to a multiple of 256.
+5. Each item's data. An int8 matrix is followed by one float32 that its values are divided by. Its
+   shape is given as inputs by outputs, but its values lie output by output, except in an embedding
+   table.
+
+The item `special:model.yml` holds the settings. Items that end in `_QuantMultA` are fixed scales
+for each matrix's input. We do not read them, because we scale each row by itself.
+"""
 
 import io
 import math

@@ -11,8 +11,6 @@ from dragoman.options.checks import check_text
 from dragoman.text.language_detection import detect
 from dragoman.text.variants import variant_of
 
-_CERTAIN = 0.999  # a phrase that English has borrowed, such as "chef de cuisine", stays below it
-
 
 def route_texts(
     router: Router,
@@ -110,8 +108,7 @@ def _detected(
             stretches=found.stretches,
         )
         # Programs that only ever send English leave the source out, and a name must not fail them.
-        is_certain = found.sure and found.confidence >= _CERTAIN
-        if source is None and not is_certain and route.source != PIVOT and PIVOT in sources:
+        if source is None and found.could_be_english and route.source != PIVOT and PIVOT in sources:
             item = item._replace(fallback=router.best(item.direction(PIVOT), failed))
         items.append(item)
     return items

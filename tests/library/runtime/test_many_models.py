@@ -10,10 +10,11 @@ import weakref
 import pytest
 from huggingface_hub import constants
 
-from dragoman import Beam, Greedy, Sampling, Translator, UnsupportedPair, Via
+from dragoman import Beam, Greedy, Sampling, Translator, UnsupportedPair
 from dragoman.errors import EngineStopped, ModelUnavailable
 from dragoman.loaders.weights import WeightFiles
 from dragoman.options import Options
+from dragoman.results import Via
 from dragoman.runtime.memory import expected_bytes
 from support.hub import write_catalog
 from support.running import CAPTIONS
@@ -182,10 +183,17 @@ def test_a_model_gives_the_same_after_its_scratch_memory_is_released(both):
     assert both.translate(GERMAN, source="de", target="fr") == expected
 
 
-def test_only_a_certain_guess_fails_a_request_without_a_source(t5_folder, tmp_path):
+def test_only_what_could_be_english_is_taken_for_it_when_a_model_is_missing(t5_folder, tmp_path):
     entries = [(t5_folder, "en:de"), (tmp_path / "gone", "es:en", "fr:en")]
     with Translator.from_catalog(write_catalog(tmp_path / "c.yaml", *entries)) as translator:
         [found] = translator.translate("Chef de cuisine", target="de")
         assert (found.source, found.warnings[0].code) == ("en", "language_unsure")
-        with pytest.raises(ModelUnavailable, match="es to de"):
-            translator.translate("¿Dónde está la estación?", target="de")
+        for text in ("¿Dónde está la estación?", "No me gusta", "Hola"):
+            with pytest.raises(ModelUnavailable, match="es to de"):
+                translator.translate(text, target="de")
+
+
+def test_spanish_is_not_taken_for_english_among_all_the_catalogues_languages(hub, t5_folder):
+    translator = Translator.from_catalog(models=[t5_folder], download_megabytes=0)
+    with translator, pytest.raises(ModelUnavailable, match="es to de"):
+        translator.translate("¿Dónde está la estación?", target="de")

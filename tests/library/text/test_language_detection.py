@@ -71,7 +71,18 @@ class TestEnglishIsPresumed:
         assert (detection.language, detection.sure) == ("en", True)
 
     @pytest.mark.parametrize(
-        "text", ["Logout", "Wi-Fi", "Giovanni Rossi", "José García", "Ludwig van Beethoven", "qwzx"]
+        "text",
+        [
+            "metadata",
+            "unmute",
+            "U.S.",
+            "Logout",
+            "Wi-Fi",
+            "Giovanni Rossi",
+            "José García",
+            "Ludwig van Beethoven",
+            "qwzx",
+        ],
     )
     def test_labels_and_names(self, text, sources, target):
         assert found(text, target, sources).language == "en"
@@ -202,15 +213,64 @@ def test_time_grows_linearly(unit):
 
 
 @pytest.mark.parametrize(
-    ("stray", "language"),
+    ("stray", "languages", "sure"),
     [
-        ("\n\nPasswort vergessen", "de"),
-        ("\n\nNo funciona", "es"),
-        (" Bitte rufen Sie Herrn Müller an.", "de"),
-        (" 谢谢。", "zh-Hans"),
+        (" Bitte rufen Sie Herrn Müller an.", ["en", "de"], True),
+        (" 谢谢。", ["en", "zh-Hans"], True),
+        ("\n\nPasswort vergessen", [], False),
+        ("\n\nNo funciona", [], False),
+        ("\n\nForgot password", [], True),
+        (" Please call Mr Müller.", [], True),
     ],
 )
-def test_a_short_foreign_sentence_is_found_or_warned_of(stray, language):
+def test_a_short_sentence_departs_if_plainly_foreign_and_warns_if_perhaps(stray, languages, sure):
     text = f"The weather is very nice today in the city.{stray}"
-    found = detect(text, Options(), ["de", "es", "fr", "zh-Hans"], "en", by_sentence=True)
-    assert not found.sure or [tag for _, tag in found.stretches] == ["en", language]
+    detection = found(text, "en", ["de", "es", "fr", "zh-Hans"])
+    assert ([tag for _, tag in detection.stretches], detection.sure) == (languages, sure)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("¿Dónde está la estación?", "DÓNDE ESTÁ LA ESTACIÓN", "Hola", "No me gusta", "Miércoles"),
+        *("Wo ist der Bahnhof?", "Was ist das?", "Guten Tag", "Einstellungen", "Come stai?"),
+        *(
+            "Die Zahl der Menschen",
+            "¿Qué?",
+            "Passwort vergessen",
+            "Je suis content",
+            "Старый пароль",
+            "詳細設定",
+            "Москва",
+        ),
+        "Rosa dejará más de 25 centímetros de lluvia en California.",
+    ],
+)
+def test_foreign_text_could_not_be_english(text):
+    detection = found(text, "ro")
+    assert (detection.language == "en", detection.could_be_english) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "text", ["São Paulo", "Des Moines", "Der Spiegel", "El Niño", "Chef de cuisine", "Résumé"]
+)
+def test_a_name_or_a_borrowed_phrase_could_be_english(text):
+    detection = found(text, "ro")
+    assert (detection.language == "en", detection.could_be_english) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("ny", "Anthu ambiri amapita kumsika m'mawa chifukwa kumakhala zakudya zatsopano."),
+        ("ny", "Ndikufuna kugula nyumba yomwe ili pafupi ndi sukulu, komanso galimoto."),
+        ("tn", "Batho botlhe ba tshwanetse go tla kwa sekolong gompieno gonne go na le kopano."),
+        ("ts", "Ndzi lava ku ya ekaya hikuva ndzi karhele ngopfu namuntlha."),
+        ("sw", "Watu wengi huenda sokoni asubuhi kwa sababu kuna chakula kipya."),
+        ("st", "Batho bohle ba lokela ho tla sekolong kajeno hobane ho na le kopano."),
+        ("sn", "Vanhu vazhinji vanoenda kumusika mangwanani nekuti kune chikafu chitsva."),
+    ],
+)
+def test_languages_that_the_detectors_lack_are_told_by_their_words(language, text):
+    sources = ["de", "ny", "nso", "sn", "st", "sw", "tn", "ts", "xh", "zu"]
+    assert found(text, "en", sources).language == language

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from dragoman.errors import brief
 from dragoman.options.runtime import RuntimeOptions
 
-# In nats, on the log-probabilities of the tokens that the model chose. docs/models.md has the
-# figures of sound models.
+# In nats, on the log-probabilities of the tokens that the model chose. t5-small has 0.006 from
+# rounding and 0.002 from screening.
 _ROUNDING_LIMIT = 0.15
 _SCREENING_LIMIT = 0.05
 _LEAST_RESEMBLANCE = 0.1

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.catalog.languages import best_match
-from dragoman.text.language_detection.evidence import load_evidence
-from dragoman.text.language_detection.greetings import greeting_language
+from dragoman.text.language_detection.evidence import (
+    SHORT_WORD_LETTERS,
+    greeting_language,
+    load_evidence,
+)
 from dragoman.text.language_detection.words import (
     chinese_tag,
     is_latin,
@@ -21,6 +24,9 @@ from dragoman.text.language_detection.words import (
 _ODDS_OVER_ENGLISH = 20
 _ODDS_OVER_ONLY_SOURCE = 1000
 _ODDS_FOR_A_NAME = 5000  # A name looks like the language that it comes from.
+_ODDS_FOR_A_RARE_NAME = 1000  # One word that the English list lacks is as often a foreign label.
+# How many times likelier than English the choice may be, if the text could well be English.
+_ODDS_IF_COULD_BE_ENGLISH = 300
 # How many times likelier than the best served language an unserved one must be.
 _ODDS_FOR_UNSERVED = 1000
 _UNSERVED_WEIGHT = 0.1  # Callers mostly send what is served, so the rest counts for less.
@@ -56,7 +62,7 @@ class Chooser:
         self._evidence = load_evidence()
         self._english = self._served_tag("en")
         self._tags = functools.cache(self._tags_in_scripts)
-        known = self._evidence.languages
+        known = self._evidence.always_known
         self._is_blind = bool(sources) and not any(_source_tag(each, sources) for each in known)
 
     def choose(self, words: Sequence[str]) -> Choice:
@@ -65,8 +71,7 @@ class Chooser:
             return Choice(self._sources[0], 0.0, False, chances)
         ranked = sorted(chances, key=chances.__getitem__, reverse=True)
         language = best_served = next((tag for tag in ranked if tag in self._served), self._target)
-        is_name = looks_like_a_name(words) and is_latin(words) and not greeting_language(words)
-        name_odds = _ODDS_FOR_A_NAME if is_name else 1
+        name_odds = self._name_odds(words)
 
         def outweighs(tag: str, other: str, odds: float) -> bool:
             return chances.get(tag, 0.0) > max(odds, name_odds) * chances.get(other, 0.0)
@@ -77,7 +82,7 @@ class Chooser:
         if ranked[0] not in self._served and outweighs(ranked[0], best_served, _ODDS_FOR_UNSERVED):
             language = ranked[0]
         confidence = min(chances.get(language, 0.0), 1.0)
-        is_foreign_name = is_name and presumed not in (None, language)
+        is_foreign_name = name_odds > 1 and presumed not in (None, language)
         sure = confidence >= self._needed(language, words) and not is_foreign_name
         return Choice(language, confidence, sure, chances)
 
@@ -88,6 +93,28 @@ class Chooser:
             if tags[tag_places[place]] == language:
                 return Choice(language, chance, True, {})
         return None
+
+    def could_be_english(self, words: Sequence[str], choice: Choice) -> bool:
+        """Whether a writer of English could well have sent these words, as a name or a borrowed
+        phrase such as "chef de cuisine", although another language was chosen."""
+        if self._english is None or not is_latin(words) or greeting_language(words):
+            return False
+        if self._name_odds(words) == _ODDS_FOR_A_NAME and not any(map(str.islower, words)):
+            return True
+        if choice.confidence > _ODDS_IF_COULD_BE_ENGLISH * choice.chances.get(self._english, 0.0):
+            return False
+        if len(words) == 1:
+            return words[0].isascii()
+        judged = [word for word in words if not word.istitle() and len(word) > SHORT_WORD_LETTERS]
+        return 2 * sum(map(self._evidence.is_in_english_list, judged)) > len(judged)
+
+    def _name_odds(self, words: Sequence[str]) -> float:
+        """The odds that overturn a presumed language, as far as the words may be a name."""
+        if not looks_like_a_name(words) or not is_latin(words) or greeting_language(words):
+            return 1
+        if len(words) > 1 or self._evidence.is_in_english_list(words[0]):
+            return _ODDS_FOR_A_NAME
+        return _ODDS_FOR_A_RARE_NAME if words[0].isascii() else 1
 
     def _chances(self, words: Sequence[str]) -> dict[str, float]:
         tags, tag_places, weights = self._tags_for(words)

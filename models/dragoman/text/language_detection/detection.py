@@ -40,6 +40,7 @@ class Detection:
     # Only if the text mixes languages: each stretch's offset in the input, and its language. The
     # first starts at 0, each other starts where a sentence does, and each holds until the next.
     stretches: tuple[tuple[int, str], ...] = ()
+    could_be_english: bool = False  # although `language` is another
 
 
 class _Sentence(NamedTuple):
@@ -65,7 +66,12 @@ def detect(
         if any(each.choice and each.choice.language != whole.language for each in sentences):
             return _mixed(sentences)
         whole = whole._replace(sure=whole.sure and not any(each.suspected for each in sentences))
-    return Detection(language=whole.language, confidence=whole.confidence, sure=whole.sure)
+    return Detection(
+        language=whole.language,
+        confidence=whole.confidence,
+        sure=whole.sure,
+        could_be_english=whole.language != "en" and chooser.could_be_english(words, whole),
+    )
 
 
 def language_chances(text: str, options: Options) -> list[tuple[str, float]]:

@@ -61,11 +61,13 @@ def is_all_names(words: Sequence[str]) -> bool:
 
 
 def looks_like_a_name(words: Sequence[str]) -> bool:
+    is_initials = all(len(word) == 1 for word in words)
     return (
         len(words) <= _LONGEST_NAME
         and words[0][0].isupper()
+        and words[-1][0].isupper()
         and is_all_names(words)
-        and (len(words) == 1 or not all(map(str.isupper, words)))
+        and (len(words) == 1 or is_initials or not all(map(str.isupper, words)))
     )
 
 
