@@ -21,19 +21,33 @@ services:
       args:
         TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
     environment:
-      DRAGOMAN_MODELS: ${DRAGOMAN_MODELS:-}
-      DRAGOMAN_CATALOG: ${DRAGOMAN_CATALOG:-}
-      DRAGOMAN_LANGUAGES: ${DRAGOMAN_LANGUAGES:-}
-      DRAGOMAN_PRELOAD: ${DRAGOMAN_PRELOAD:-}
-      DRAGOMAN_MODEL_MEGABYTES: ${DRAGOMAN_MODEL_MEGABYTES:-}
-      DRAGOMAN_DOWNLOAD_MEGABYTES: ${DRAGOMAN_DOWNLOAD_MEGABYTES:-}
-      DRAGOMAN_VET_MODELS: ${DRAGOMAN_VET_MODELS:-}
-      DRAGOMAN_LOAD_WAIT_SECONDS: ${DRAGOMAN_LOAD_WAIT_SECONDS:-}
-      HF_TOKEN: ${HF_TOKEN:-}
-      DRAGOMAN_API_KEYS: ${DRAGOMAN_API_KEYS:-}
-      DRAGOMAN_TEAMS: ${DRAGOMAN_TEAMS:-}
-      DRAGOMAN_DATABASE_URL: ${DRAGOMAN_DATABASE_URL:-}
       DRAGOMAN_METRICS_KEY_FILE: /secrets/metrics/key
+      # Prometheus and other containers call the service by this name.
+      DRAGOMAN_ALLOWED_HOSTS: dragoman${DRAGOMAN_ALLOWED_HOSTS:+,}${DRAGOMAN_ALLOWED_HOSTS:-}
+      # A name with no value comes from your environment or .env, and otherwise stays unset. It must
+      # not be empty instead: huggingface_hub would take an empty HF_ENDPOINT for the hub's address.
+      DRAGOMAN_MODELS:
+      DRAGOMAN_CATALOG:
+      DRAGOMAN_LANGUAGES:
+      DRAGOMAN_PRELOAD:
+      DRAGOMAN_MODEL_MEGABYTES:
+      DRAGOMAN_DOWNLOAD_MEGABYTES:
+      DRAGOMAN_VET_MODELS:
+      DRAGOMAN_LOAD_WAIT_SECONDS:
+      DRAGOMAN_API_KEYS:
+      DRAGOMAN_TEAMS:
+      DRAGOMAN_DATABASE_URL:
+      DRAGOMAN_CORS_ORIGINS:
+      HF_TOKEN:
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+      HF_HUB_ETAG_TIMEOUT:
+      HF_HUB_DOWNLOAD_TIMEOUT:
+      HF_HUB_DISABLE_XET:
+      HF_XET_HIGH_PERFORMANCE:
+      HF_HUB_DISABLE_TELEMETRY:
+      DO_NOT_TRACK:
+      FIREFOX_REGISTRY_URL:
     ports: ["127.0.0.1:8000:8000"]
     volumes:
       - models:/models
