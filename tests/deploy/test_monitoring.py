@@ -6,14 +6,21 @@ import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx
 import pytest
+import torch
+from prometheus_client import start_http_server
 
+from dragoman import Translator
+from dragoman_serve.metrics.replica import ReplicaMetrics
 from support.programs import program
 from support.running import CAPTIONS, DEPLOY, KEY, free_port, load, running_service, wait_until
 
 pytestmark = pytest.mark.slow
+GPU_BYTES = 123_456_789
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +38,27 @@ def service(folder):
 
 
 @pytest.fixture(scope="module")
-def query(service, folder):
+def card():
+    """An address with the metrics that a replica adds once its model says that it is on a GPU."""
+    pool = Translator.load(CAPTIONS, device="cpu").pool
+    metrics, [model] = ReplicaMetrics(pool), pool.loaded
+    metrics.watch(model)
+    on_a_cpu = {family.name for family in metrics.collect()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(model), "info", replace(model.info, device="cuda"))
+        patch.setattr(torch.cuda, "memory_reserved", lambda: GPU_BYTES)
+        added = [family for family in metrics.collect() if family.name not in on_a_cpu]
+    pool.close()
+    server, _ = start_http_server(0, "127.0.0.1", SimpleNamespace(collect=lambda: added))
+    with server:
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def query(service, card, folder):
     config = (DEPLOY / "prometheus/prometheus.yml").read_text()
-    config = config.replace("dragoman:8000", service.url.removeprefix("http://"))
+    config = config.replace('"dragoman:8000"', f'"{service.url.removeprefix("http://")}", "{card}"')
     config = config.replace("/secrets/metrics", str(folder)).replace(": 5s", ": 1s")
     (folder / "prometheus.yml").write_text(config)
     shutil.copy(DEPLOY / "prometheus/alerts.yml", folder)
@@ -51,7 +76,7 @@ def query(service, folder):
     command = [program("prometheus"), *flags, f"--web.listen-address={address}"]
     with subprocess.Popen(command) as prometheus:
         try:
-            wait_until(lambda: values("up") == [1])
+            wait_until(lambda: values("up") == [1, 1])
             yield values
         finally:
             prometheus.terminate()
@@ -70,7 +95,9 @@ def test_every_panel_has_data_and_every_alert_has_its_metrics(service, query, tm
     assert len(expressions) > 30
     for expression in expressions:
         values = query(expression)
-        assert "gpu" in expression or (values and all(map(math.isfinite, values))), expression
+        assert values and all(map(math.isfinite, values)), expression
+    [memory] = [panel for panel in panels if panel["title"] == "GPU memory"]
+    assert query(memory["targets"][0]["expr"]) == [GPU_BYTES]
 
 
 def test_the_alerts_fire_when_they_should():
