@@ -1,4 +1,4 @@
-# The service on port 8000, Prometheus on 9090 and Grafana on 3000. See docs/operations.md.
+# The service on port 8000, Prometheus on 9090 and Grafana on 3000. See docs/running.md.
 name: dragoman
 
 services:

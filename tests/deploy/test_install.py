@@ -56,8 +56,7 @@ def from_wheel(repository, tmp_path_factory):
     run(sys.executable, "-m", "venv", ".", cwd=folder)
     run(DEPLOY / "install-torch.sh", folder / "bin/python", cwd=ROOT, PIP_COMPILE="0")
     print(run("bin/pip", "install", "--no-compile", wheel, cwd=folder).splitlines()[-1])
-    yield folder
-    shutil.rmtree(folder)
+    return folder
 
 
 def install_from_git(repository, from_wheel, folder, **variables):
