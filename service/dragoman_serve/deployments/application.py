@@ -6,10 +6,11 @@ from typing import Any
 
 import ray
 from ray import serve
+from ray.serve.config import AutoscalingContext
 
 from dragoman.catalog.catalog import Catalog
-from dragoman_serve.deployments.broadcast import GATEWAY
 from dragoman_serve.deployments.gateway import GatewayIngress, GatewayReplica
+from dragoman_serve.deployments.handles import GATEWAY
 from dragoman_serve.deployments.pool import PoolReplica
 from dragoman_serve.settings import Settings, settings_from_arguments
 
@@ -91,8 +92,19 @@ def _scaling(settings: Settings) -> dict[str, Any]:
             "downscale_delay_s": settings.downscale_seconds,
             "metrics_interval_s": 2,
             "look_back_period_s": 6,
+            "policy": {"policy_function": replicas_needed},
         }
     }
+
+
+def replicas_needed(context: AutoscalingContext) -> tuple[float, dict[str, Any]]:
+    """Serve's own rule counts calls, and one call carries many requests. Replicas count those."""
+    counts = (context.aggregated_metrics or {}).get("requests", {})
+    requests = max(sum(counts.values()), context.total_num_requests)
+    config: Any = context.config
+    if not context.current_num_replicas:
+        return context.target_num_replicas, {}
+    return requests / config.get_target_ongoing_requests(), {}
 
 
 def replica_resources(

@@ -11,10 +11,9 @@ from ray.serve.handle import DeploymentHandle
 
 from dragoman.errors import DragomanError
 from dragoman.results import ModelInfo
-from dragoman_serve.deployments.broadcast import Gateways
+from dragoman_serve.deployments.handles import Gateways, RemotePool
 from dragoman_serve.deployments.logs import configure_logs
 from dragoman_serve.deployments.ray_privacy import confine_replica_port
-from dragoman_serve.deployments.remote_pool import RemotePool
 from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.gateway.peers import GatewayReport
 from dragoman_serve.http.app import build_app

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-from collections import OrderedDict
+from operator import itemgetter
+
+from cachetools import LRUCache
 
 from dragoman.options import CheckedGlossary
 from dragoman.text.prepare.glossary import compiled_glossary
@@ -14,19 +16,17 @@ _LEAST_BYTES = 4096  # that one counts as
 
 class GlossaryCache:
     def __init__(self) -> None:
-        # By digest, each with its size; the one that was used longest ago comes first.
-        self._held: OrderedDict[str, tuple[asyncio.Task[CheckedGlossary], int]] = OrderedDict()
+        # By digest, each with its size.
+        self._held: LRUCache[str, tuple[asyncio.Task[CheckedGlossary], int]]
+        self._held = LRUCache(_MOST_BYTES, getsizeof=itemgetter(1))
 
     async def get(self, layers: GlossaryLayers) -> CheckedGlossary:
         if layers.digest not in self._held:
             if layers.entries is None:
                 raise GlossaryNotHeld("the replica needs the glossary's entries")
-            size = max(_LEAST_BYTES, len(layers.entries))
-            while self._held and sum(each for _, each in self._held.values()) + size > _MOST_BYTES:
-                self._held.popitem(last=False)
+            size = min(max(_LEAST_BYTES, len(layers.entries)), _MOST_BYTES)
             compiling = asyncio.create_task(asyncio.to_thread(_compile, layers.entries))
             self._held[layers.digest] = compiling, size
-        self._held.move_to_end(layers.digest)
         return await asyncio.shield(self._held[layers.digest][0])  # other requests wait for it too
 
 

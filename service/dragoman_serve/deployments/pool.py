@@ -16,12 +16,12 @@ from ray import serve
 
 from dragoman.catalog.catalog import Catalog
 from dragoman.errors import DragomanError
-from dragoman_serve.deployments.broadcast import Gateways
+from dragoman_serve.deployments.bundles import Answers, BundleReceiver, OnDeltas, Parcel
 from dragoman_serve.deployments.glossary_cache import GlossaryCache
+from dragoman_serve.deployments.handles import Gateways, announce_own_id
 from dragoman_serve.deployments.logs import configure_logs
-from dragoman_serve.deployments.multiplexing import announce_own_id
 from dragoman_serve.deployments.ray_privacy import confine_replica_port
-from dragoman_serve.gateway.backend import Deltas, ModelReply, ModelRequest, ServedModels
+from dragoman_serve.gateway.backend import ModelReply, ModelRequest, ServedModels
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.metrics.report import REPORT_SECONDS, ReplicaReport
 from dragoman_serve.settings import Settings
@@ -56,6 +56,7 @@ class PoolReplica:
         # after this, since what is frozen can never be freed.
         gc.freeze()
         self._settings, self._glossaries = settings, GlossaryCache()
+        self._receiver = BundleReceiver(self._run)
         self._running: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
         self._pool = ModelPool(
             catalog, ModelLoader(replace(settings.runtime, memory_share=memory_share))
@@ -101,21 +102,20 @@ class PoolReplica:
     async def describe(self) -> ServedModels:
         return ServedModels(self._pool.router.catalog, self._pool.loader.expected_info())
 
-    async def translate(self, work: ModelRequest) -> ModelReply | DragomanError:
-        [outcome] = [each async for each in self._run(work, deltas=False)]
-        assert not isinstance(outcome, list)
-        return outcome
+    async def record_autoscaling_stats(self) -> dict[str, int]:
+        return {"requests": self._receiver.in_flight}
 
-    async def stream(
-        self, work: ModelRequest
-    ) -> AsyncGenerator[Deltas | ModelReply | DragomanError]:
-        async with contextlib.aclosing(self._run(work, deltas=True)) as updates:
-            async for update in updates:
-                yield update
+    async def translate(self, parcels: list[Parcel]) -> AsyncGenerator[Answers]:
+        async with contextlib.aclosing(self._receiver.answer(parcels)) as messages:
+            async for answers in messages:
+                yield answers
+
+    async def cancel(self, tickets: list[str]) -> None:
+        self._receiver.cancel(tickets)
 
     async def _run(
-        self, work: ModelRequest, deltas: bool
-    ) -> AsyncGenerator[Deltas | ModelReply | DragomanError]:
+        self, work: ModelRequest, on_deltas: OnDeltas | None
+    ) -> ModelReply | DragomanError:
         try:
             options = work.options
             if work.glossary:
@@ -127,15 +127,15 @@ class PoolReplica:
             ) as progress:
                 async for _ in progress:
                     if (
-                        deltas
+                        on_deltas
                         and run.has_its_models
                         and ((gained := run.pipeline.deltas()) or not accepted)
                     ):
                         accepted = True
-                        yield gained
-            yield ModelReply(run.results, run.queue_seconds, run.inference_seconds)
+                        on_deltas(gained)
+            return ModelReply(run.results, run.queue_seconds, run.inference_seconds)
         except DragomanError as error:
-            yield error
+            return error
         except Exception:
             logger.exception("a request failed", extra={"request_id": work.request_id})
-            yield ServiceError(f"the model failed; the log has request {work.request_id}")
+            return ServiceError(f"the model failed; the log has request {work.request_id}")
