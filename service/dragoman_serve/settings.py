@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -44,7 +44,8 @@ class Limits(BaseModel):
     max_detail_characters: int = Field(default=5000, ge=0)  # for tokens, alignment and trace
     max_reply_hypotheses: int = Field(default=100_000, gt=0)  # n_best times the sentences
     read_seconds: float = Field(default=20, gt=0)  # of silence, while a request is read
-    max_unread_bytes: int = Field(default=64 << 20, gt=0)  # in all the bodies that are being read
+    max_unread_bytes: int = Field(default=64 << 20, gt=0)  # in all the bodies that are held
+    max_connections: int = Field(default=4096, gt=0)
     max_wait_seconds: float = Field(default=5, gt=0)
     max_queued_requests: int = Field(default=1024, gt=0)
     max_queued_characters: int = Field(default=1_000_000, gt=0)
@@ -57,6 +58,12 @@ class Limits(BaseModel):
     max_team_glossaries: int = Field(default=1000, ge=0)
     max_team_bytes: int = Field(default=1 << 30, ge=0)
     document_seconds: float = Field(default=86_400, gt=0, le=1e10)  # that it is kept after it ends
+
+    def applied_to(self, options: Options) -> Options:
+        """With the limits that can be checked only while a text is parsed."""
+        if options.max_html_depth == self.max_html_depth:
+            return options
+        return replace(options, max_html_depth=self.max_html_depth)
 
 
 class Settings(BaseSettings, Limits):
@@ -101,6 +108,7 @@ class Settings(BaseSettings, Limits):
     gateways: int = Field(default=1, gt=0)
     document_workers: int = Field(default=4, gt=0)  # documents that a gateway translates at once
     metrics_key_file: Path | None = None  # holds a key that opens /metrics alone
+    allowed_hosts: list[str] = []  # with no keys: its names, beside loopback's and IP addresses
     cors_origins: list[str] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     drain_seconds: float = Field(default=60, ge=0)
@@ -121,7 +129,7 @@ class Settings(BaseSettings, Limits):
             raise ValueError(f"it must be at least replicas, which is {others.data['replicas']}")
         return value
 
-    @field_validator("models", "api_keys", "cors_origins", mode="before")
+    @field_validator("models", "api_keys", "allowed_hosts", "cors_origins", mode="before")
     @classmethod
     def _split_commas(cls, value: object) -> object:
         if not isinstance(value, str):
@@ -168,6 +176,23 @@ class Settings(BaseSettings, Limits):
                 if owners.setdefault(key, name) != name:
                     raise ValueError(f"{owners[key]} and {name} share a key")
         return teams
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _are_names(cls, names: list[str]) -> list[str]:
+        """A port is dropped, since a name is allowed on any."""
+        found = [re.fullmatch(r"([\w*-]+(?:\.[\w*-]+)*)\.?(?::\d+)?", name) for name in names]
+        if not all(found):
+            raise ValueError("each must be a name such as example.com or *.example.com, or *")
+        return [each[1].lower().encode("idna").decode() for each in found if each]
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_write_them(cls, origins: list[str]) -> list[str]:
+        origins = [each.lower().removesuffix("/") for each in origins]
+        if not all(re.fullmatch(r"\*|null|[a-z][\w+.-]*://[^/*\s]*", each) for each in origins):
+            raise ValueError("each must be an origin such as https://example.com, or *")
+        return [re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", each) for each in origins]
 
     @field_validator("database_url")
     @classmethod

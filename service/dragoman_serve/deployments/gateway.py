@@ -50,7 +50,7 @@ class GatewayReplica:
                 self._app,
                 settings.host,
                 settings.port,
-                settings.read_seconds,
+                settings.limits,
                 shared=self._has_peers,
             )
             if listens

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 from dragoman.catalog.routes import Route, RoutedText
 from dragoman.errors import ErrorCode
-from dragoman.options import Beam, Options
-from dragoman.options.strategies import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS
+from dragoman.options import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS, Beam, Options
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.gateway.replicas import ReplicaReports
 from dragoman_serve.gateway.work_size import size_of
@@ -37,6 +36,11 @@ class AdmittedWork:
     turn_seconds: float  # for one of its sentences
     share_left: float = 1.0
 
+    @property
+    def queue(self) -> tuple[str, str, bool]:
+        """Each team has a queue for each model and priority, so that none can fill another's."""
+        return self.team, self.route.model, self.is_batch
+
 
 class AdmissionQueue:
     """The requests that have been admitted and not answered.
@@ -52,7 +56,9 @@ class AdmissionQueue:
     ) -> None:
         """`elsewhere` gives what other gateways have admitted, which delays our requests too."""
         self._replicas, self._limits = replicas, limits
-        self._admitted: set[AdmittedWork] = set()
+        self._admitted: dict[AdmittedWork, float] = {}  # each with the most that it delays others
+        # The characters of each work in each queue.
+        self._queues: defaultdict[object, dict[AdmittedWork, int]] = defaultdict(dict)
         self._elsewhere = elsewhere
         self._held: Counter[str] = Counter()  # batch requests that wait for room, by team
         self._room = asyncio.Event()  # set, and replaced, whenever a request ends
@@ -123,11 +129,14 @@ class AdmissionQueue:
             await self._wait_for_room(work)
         elif work and (problem := self._too_long_a_wait(work) or self._full_queue(work)):
             raise _overloaded(work[0], *problem)
-        self._admitted.update(work)
+        for each in work:
+            self._admitted[each] = 0 if each.is_batch else each.seconds
+            self._queues[each.queue][each] = each.characters
         try:
             yield
         finally:
-            self._admitted.difference_update(work)
+            for each in work:
+                del self._admitted[each], self._queues[each.queue][each]
             if self._held.total():
                 self._room.set()
                 self._room = asyncio.Event()
@@ -144,19 +153,21 @@ class AdmissionQueue:
                 self._held[team] -= 1
 
     def _too_long_a_wait(self, work: Sequence[AdmittedWork]) -> tuple[str, float] | None:
+        limit = self._limits.max_wait_seconds
+        all_work = sum(self._admitted.values()) + sum(each.seconds for each in self._elsewhere())
+        if _MARGIN * all_work <= limit:  # no wait is longer than that, and this is quick to tell
+            return None
         wait = self.expected_wait(
             sum(each.seconds for each in work), work[0].team, is_long=work[0].is_long
         )
-        if wait <= (limit := self._limits.max_wait_seconds):
+        if wait <= limit:
             return None
         return f"the expected wait of {wait:.1f} s is over {limit:g} s", wait - limit
 
     def _full_queue(self, work: Sequence[AdmittedWork]) -> tuple[str, float] | None:
-        """Each team has a queue for each model and priority, so that none can fill another's."""
         for each in work:
-            queue = (each.team, each.route.model, each.is_batch)
-            queued = [o for o in self._admitted if (o.team, o.route.model, o.is_batch) == queue]
-            characters = sum(other.characters for other in queued)
+            queued = self._queues[each.queue]
+            characters = sum(queued.values())
             if queued and (
                 len(queued) >= self._limits.max_queued_requests
                 or characters + each.characters > self._limits.max_queued_characters

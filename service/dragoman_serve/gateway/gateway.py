@@ -89,6 +89,7 @@ class Gateway:
         )
         self._queue = AdmissionQueue(self.replicas, self.limits, self.peers.others_work)
         self._served: tuple[Router, ModelInfo] | None = None
+        self._work_ids = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
         self._in_use: set[str] = set()  # the models that have metrics
 
     def report(self) -> GatewayReport:
@@ -212,8 +213,8 @@ class Gateway:
         groups = list(by_route.values()) if self._placement else [checked.items]
         glossary = GlossaryLayers(checked.terms.digest) if checked.terms else None
         works = [
-            ModelRequest(items, options, checked.request_id, team, uuid.uuid4().hex, None, glossary)
-            for items in groups
+            ModelRequest(items, options, checked.request_id, team, work_id, None, glossary)
+            for items, work_id in zip(groups, self._work_ids, strict=False)
         ]
         ids = itertools.cycle(work.work_id for work in works)
         estimates = [
@@ -234,6 +235,8 @@ class Gateway:
             except (StillLoading, ModelUnavailable):  # the caller is told to send it again
                 await self.allowances.refund(*spending)
                 raise
+        if len(replies) == 1:
+            return replies[0]
         found = {
             item.place: translation
             for items, reply in zip(groups, replies, strict=True)

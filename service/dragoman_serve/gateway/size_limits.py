@@ -17,12 +17,6 @@ def check_glossary_size(limits: Limits, entries: int) -> None:
     _check("glossary", entries, limits.max_glossary_entries, "terms")
 
 
-def check_one_glossary(inline: object) -> None:
-    """For a request that names a stored one."""
-    if inline:
-        raise InvalidField("send glossary or glossary_id, and not both", "glossary_id")
-
-
 def check_option_limits(limits: Limits, options: Options, characters: int) -> None:
     if set(options.include) - {"sentences"}:
         unit = "characters when it includes a detail other than sentences"

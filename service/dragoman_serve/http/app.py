@@ -14,7 +14,6 @@ from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.http import documents, glossaries
 from dragoman_serve.http.body import read_json, while_connected
-from dragoman_serve.http.body_limits import BodyLimits
 from dragoman_serve.http.compat.adapter import Adapter
 from dragoman_serve.http.compat.libretranslate.root import TheirRequest, read_either
 from dragoman_serve.http.compat.libretranslate.translate import translate_fields
@@ -51,6 +50,8 @@ def build_app(gateway: Gateway, settings: Settings, jobs: DocumentJobs) -> FastA
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={HTTPException: _no_such_route},
         redirect_slashes=False,
+        # Its records would hold exceptions' messages, and so callers' text.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     keys = ApiKeys(settings)
     adapter = Adapter(gateway, keys, jobs)
@@ -118,21 +119,29 @@ def build_app(gateway: Gateway, settings: Settings, jobs: DocumentJobs) -> FastA
     app.include_router(glossaries.routes(gateway))
     add_page(app)
     app.include_router(compatible_routes(adapter))
-    app.add_middleware(BodyLimits, limits=gateway.limits)
     app.add_middleware(
         RequestMiddleware,
+        settings=settings,
         metrics=gateway.metrics,
         keys=keys,
         routes=with_aliases(app.openapi()["paths"]),
+        translate=translate,
     )
     if settings.cors_origins:  # outermost, so that a preflight needs no key and errors can be read
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
-            allow_headers=["Authorization", "Idempotency-Key", "X-Goog-Api-Key", "X-Request-ID"],
+            allow_headers=[
+                "Authorization",
+                "Idempotency-Key",
+                "If-Match",
+                "X-Goog-Api-Key",
+                "X-Request-ID",
+            ],
             expose_headers=[
                 "Content-Disposition",
+                "ETag",
                 "Location",
                 "Retry-After",
                 "Server-Timing",

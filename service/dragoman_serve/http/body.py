@@ -1,16 +1,141 @@
-"""Reads a request's body within the size limit, and notices when its caller leaves."""
+"""Reads requests' bodies, within the limits on their size, their time and their memory together."""
 
 import asyncio
+import contextlib
 import json
-from collections.abc import Awaitable
+import re
+import time
+from collections.abc import AsyncGenerator, Awaitable
+from itertools import islice
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
 from dragoman.errors import ErrorCode, InvalidUnicode, TooLarge
 from dragoman_serve.gateway.errors import ServiceError
+from dragoman_serve.http.keys import ApiKeys
+from dragoman_serve.settings import Limits
 
 T = TypeVar("T")
+
+_ALWAYS_READ_BYTES = 32 << 10  # of each body, so that stalled uploads cannot keep sentences out
+_WHOLE_BODY_SILENCES = 6  # a body may take this many times `read_seconds`, however it trickles
+_SLOWEST_UPLOAD = 64 << 10  # bytes a second. A body gains a second for each so many bytes.
+_STRANGERS_SHARE = 8  # callers whose key is not known yet have an eighth as much room
+# From one comma or opening bracket to the next that is not in a string.
+_JSON_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
+
+
+class _Room:
+    """The memory for large bodies. One at a time may go past it, so that they all end in turn."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
+        self._held: dict[Body, int] = {}
+        self._past_the_limit: Body | None = None
+        self._freed = asyncio.Event()  # set, and replaced, whenever a body leaves
+
+    async def hold(self, body: "Body", size: int) -> None:
+        """Returns when the body may grow further."""
+        self._held[body] = size
+        while self._past_the_limit is not body and sum(self._held.values()) > self._most_bytes:
+            if self._past_the_limit is None:
+                self._past_the_limit = body
+            else:
+                await self._freed.wait()
+
+    def release(self, body: "Body") -> None:
+        if self._held.pop(body, None) is not None:
+            if self._past_the_limit is body:
+                self._past_the_limit = None
+            self._freed.set()
+            self._freed = asyncio.Event()
+
+
+class Bodies:
+    """What all of a gateway's bodies share."""
+
+    def __init__(self, limits: Limits, keys: ApiKeys) -> None:
+        self.read_seconds, self.keys = limits.read_seconds, keys
+        self.for_teams = _Room(limits.max_unread_bytes)
+        self.for_strangers = _Room(limits.max_unread_bytes // _STRANGERS_SHARE)
+
+
+class Body:
+    """One request's, in `request.state.body`. Its bytes take up room until it is released."""
+
+    def __init__(self, bodies: Bodies) -> None:
+        self._bodies, self._room = bodies, bodies.for_strangers
+        self._size, self._waited = 0, 0.0
+
+    async def chunks(self, request: Request, limit: int) -> AsyncGenerator[bytes]:
+        """A wrong key in a header, and a stated length over the limit, are refused unread."""
+        if request.state.team is not None or self._bodies.keys.knows_sender(request):
+            self._room = self._bodies.for_teams
+        stated = int(request.headers.get("content-length", 0))  # the server has checked its form
+        began, has_more = time.monotonic(), True
+        _check_length(stated, limit)
+        while has_more:
+            chunk, has_more = await self._receive(request, began)
+            self._size += len(chunk)
+            _check_length(self._size, limit)
+            if self._size > _ALWAYS_READ_BYTES:
+                await self._wait_for_room()
+            yield chunk
+
+    def note_field(self, request: Request, name: str, value: str) -> None:
+        """A form's key usually comes before its file, which then need not be a stranger's."""
+        bodies = self._bodies
+        if self._room is bodies.for_strangers and bodies.keys.knows_field(request, name, value):
+            self.release()
+            self._room = bodies.for_teams
+
+    def release(self) -> None:
+        self._room.release(self)
+
+    async def _receive(self, request: Request, began: float) -> tuple[bytes, bool]:
+        silence = self._bodies.read_seconds
+        allowed = _WHOLE_BODY_SILENCES * silence + self._size / _SLOWEST_UPLOAD + self._waited
+        try:
+            async with asyncio.timeout(min(silence, began + allowed - time.monotonic())):
+                message = await request.receive()
+        except TimeoutError:
+            raise ServiceError(
+                f"the body must not pause for {silence:g} s, nor take"
+                f" {_WHOLE_BODY_SILENCES * silence:g} s; it stopped after {self._size} bytes."
+                " Send it again",
+                ErrorCode.REQUEST_TIMEOUT,
+            ) from None
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        return message.get("body", b""), message.get("more_body", False)
+
+    async def _wait_for_room(self) -> None:
+        """Meanwhile nothing is read, so the caller's sending pauses."""
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(self._bodies.read_seconds - self._waited):
+                await self._room.hold(self, self._size)
+        except TimeoutError:
+            problem = "too many large bodies are being read; try again after Retry-After"
+            raise ServiceError(problem, ErrorCode.OVERLOADED, retry_after=2) from None
+        self._waited += time.monotonic() - began
+
+
+class BodyTooLarge(TooLarge):
+    """The body as a whole, and not one of its parts."""
+
+
+def _check_length(size: int, limit: int) -> None:
+    if size > limit:
+        raise BodyTooLarge(
+            f"the body may hold {limit} bytes; got {size} or more. Send several requests"
+        )
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    async with contextlib.aclosing(request.state.body.chunks(request, limit)) as chunks:
+        return b"".join([chunk async for chunk in chunks])
 
 
 async def read_json(request: Request, limit: int) -> object:
@@ -18,9 +143,12 @@ async def read_json(request: Request, limit: int) -> object:
     return parse_json(await read_body(request, limit))
 
 
-def parse_json(body: bytes | bytearray) -> object:
+def parse_json(body: bytes, most_values: int | None = None) -> object:
+    """Parsed, a value takes many times its bytes, so `most_values` is checked before that."""
+    if most_values is not None and any(islice(_JSON_VALUE.finditer(body), most_values + 1, None)):
+        raise TooLarge(f"the body may hold {most_values} JSON values, and it has more. Send less")
     try:
-        return json.loads(body.decode("utf-8-sig"), parse_constant=_refuse_constant)
+        return _JSON.decode(body.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError as error:
         raise InvalidUnicode(
             f"the body must be UTF-8; got the byte 0x{error.object[error.start]:02X}"
@@ -38,30 +166,26 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
-async def read_body(request: Request, limit: int) -> bytearray:
-    body = bytearray()
-    size = int(request.headers.get("content-length", 0))  # the server has checked its form
-    if size <= limit:
-        async for chunk in request.stream():
-            body += chunk
-            if (size := len(body)) > limit:
-                break
-    if size > limit:
-        raise TooLarge(
-            f"the body may hold {limit} bytes; got {size} or more. Send several requests"
-        )
-    return body
+_JSON = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 async def while_connected(request: Request, work: Awaitable[T]) -> T:
     """Awaits `work`, and cancels it if the caller hangs up. The body must have been read."""
-    task = asyncio.ensure_future(work)
-    hung_up = asyncio.ensure_future(request.receive())
+    task, is_working, has_left = asyncio.current_task(), True, False
+    assert task is not None
+
+    async def watch() -> None:
+        nonlocal has_left
+        await request.receive()
+        has_left = is_working and task.cancel()
+
+    watching = asyncio.create_task(watch())
     try:
-        await asyncio.wait((task, hung_up), return_when=asyncio.FIRST_COMPLETED)
-        if not task.done():
-            raise ClientDisconnect
-        return task.result()
+        return await work
+    except asyncio.CancelledError:
+        if has_left and not task.uncancel():
+            raise ClientDisconnect from None
+        raise
     finally:
-        task.cancel()
-        hung_up.cancel()
+        is_working = False
+        watching.cancel()

@@ -7,13 +7,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from dragoman.options import Options, Tags
-from dragoman.options.fields import strategy_name
+from dragoman.options.fields import options_from_fields, strategy_name
 from dragoman.runtime.routing import with_translations
 from dragoman_serve.gateway.backend import ModelReply
 from dragoman_serve.gateway.gateway import CheckedRequest, Gateway
 from dragoman_serve.gateway.size_limits import (
     check_glossary_size,
-    check_one_glossary,
     check_option_limits,
     check_reply_size,
     check_size,
@@ -36,14 +35,13 @@ async def check_request(
     if isinstance(body, ScoreRequest):
         options = _scoring_options(body, gateway.limits)
     else:
-        options = replace(_translation_options(body, gateway.limits), tags=tags or Tags())
+        options = _translation_options(body, gateway.limits)
+        options = replace(options, tags=tags) if tags else options
         if ids := [*glossary_ids, *filter(None, [body.glossary_id])]:
-            check_one_glossary(options.glossary)
-            glossaries = gateway.store.glossaries
-            terms, source, target = await find_terms(glossaries, state.team, ids, source, target)
-            options = replace(
-                options, glossary_mode=body.option_fields["glossary_mode"] or "inflected"
+            terms, source, target = await find_terms(
+                gateway.store.glossaries, state.team, ids, source, target, options.glossary
             )
+            options = replace(options, glossary=None)  # they are now the last layer of `terms`
     items = await gateway.route(
         body.texts, options, source, target, body.model, direct=isinstance(body, ScoreRequest)
     )
@@ -55,6 +53,7 @@ async def check_request(
     pairs = {f"{item.route.source}-{item.route.target}" for item in items}
     state.pair = "several" if len(pairs) > 1 else "".join(pairs)
     state.characters = checked.characters
+    state.body.release()  # from here on, the queue's limits count its texts
     return checked
 
 
@@ -62,7 +61,7 @@ def _translation_options(body: TranslateRequest, limits: Limits) -> Options:
     fields, characters = body.option_fields, sum(map(len, body.texts))
     check_size(limits, len(body.texts), characters + len(fields["target_prefix"] or ""))
     check_glossary_size(limits, len(fields["glossary"] or {}))
-    options = body.options(limits)
+    options = limits.applied_to(options_from_fields(fields))
     check_option_limits(limits, options, characters)
     check_reply_size(limits, options, body.texts)
     return options

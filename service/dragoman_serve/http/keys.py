@@ -6,14 +6,21 @@ import re
 from collections.abc import Mapping
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 
 from dragoman_serve.http.errors import Unauthorized
-from dragoman_serve.http.wire_formats import SHARED_ROUTES, format_at
+from dragoman_serve.http.wire_formats import DEEPL, GOOGLE, LIBRETRANSLATE, SHARED_ROUTES, format_at
 from dragoman_serve.settings import Settings
 from dragoman_serve.storage.team_ids import EVERYONE, teams_by_key
 
 _OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|(docs-assets|static)/.*)?")
 _AS_BEARER = "'Authorization: Bearer KEY'"
+# Where each other format puts its key: the scheme of its Authorization header, and its field.
+_WAYS = {
+    DEEPL: ("DeepL-Auth-Key", "auth_key"),
+    GOOGLE: ("Bearer", "key"),
+    LIBRETRANSLATE: ("Bearer", "api_key"),
+}
 
 
 def key_text(header: str) -> str:
@@ -51,6 +58,29 @@ class ApiKeys:
         if self.required and not key and (method, path) in SHARED_ROUTES:
             return None
         return self.check_key(key, _AS_BEARER, self._for_metrics if path == "/metrics" else {})
+
+    def knows_sender(self, request: Request) -> bool:
+        """Before the body is read, which may yet bring a key. A wrong one in a header is refused.
+
+        This only settles how much is read. The route must still find the team.
+        """
+        if not self.required:
+            return True
+        format, headers = request.state.format or LIBRETRANSLATE, request.headers
+        scheme, field = _WAYS[format]
+        if _digest(request.query_params.get(field, "")) in self._teams:
+            return True
+        if format == GOOGLE and (key := key_text(headers.get("x-goog-api-key", ""))):
+            self.check_key(key, "'X-Goog-Api-Key: KEY'")
+        elif key := key_in(headers, scheme):
+            self.check_key(key, f"'Authorization: {scheme} KEY'")
+        return bool(key)
+
+    def knows_field(self, request: Request, name: str, value: str) -> bool:
+        """Whether this field of the body is a right key. A wrong one is refused."""
+        if is_key := bool(value) and name == _WAYS[request.state.format or LIBRETRANSLATE][1]:
+            self.check_key(value, f"the field {name}")
+        return is_key
 
     def check_bearer(self, headers: Headers) -> str:
         return self.check_key(key_in(headers, "Bearer"), _AS_BEARER)

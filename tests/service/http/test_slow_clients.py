@@ -10,14 +10,14 @@ from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.http.app import build_app
 from dragoman_serve.http.listener import Listener
 from dragoman_serve.settings import Settings
-from support.gateway import HELLO, Model, in_a_loop, report_of
+from support.gateway import HELLO, Model, in_a_loop, report_of, until
 from support.running import free_port
 
 BODY = json.dumps(HELLO).encode()
 
 
 def head(length):
-    return b"POST /translate HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % length
+    return b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length
 
 
 @contextlib.asynccontextmanager
@@ -25,9 +25,7 @@ async def listening(model=None, **fields):
     settings, port = Settings(**fields), free_port()
     gateway = Gateway(model or Model(), settings)
     gateway.record_report(report_of(1e6))
-    listener = Listener(
-        build_app(gateway, settings, None), "127.0.0.1", port, settings.read_seconds
-    )
+    listener = Listener(build_app(gateway, settings, None), "127.0.0.1", port, settings.limits)
     writers = []
 
     async def send(content):
@@ -110,12 +108,35 @@ async def test_a_slow_translation_is_no_stalled_client():
 
 
 @in_a_loop
-async def test_stalled_uploads_hold_few_bytes_and_stop_neither_a_sentence_nor_a_drain():
+async def test_stalled_uploads_stop_neither_a_sentence_nor_a_drain():
     async with listening(read_seconds=3600, max_unread_bytes=1 << 20) as send:
-        stalled = [await send(head(400_001) + b" " * 400_000) for _ in range(6)]
-        answers = [asyncio.create_task(reader.read(12)) for reader, _ in stalled]
-        while sum(each.done() for each in answers) < 4:
-            await asyncio.sleep(0.01)
-        assert {each.result() for each in answers if each.done()} == {b"HTTP/1.1 429"}
+        for _ in range(6):
+            await send(head(400_001) + b" " * 400_000)
         reader, _ = await send(head(len(BODY)) + BODY)
         assert await reader.read(12) == b"HTTP/1.1 200"
+
+
+@in_a_loop
+async def test_idle_connections_give_way_to_a_new_one_and_those_that_await_a_reply_do_not():
+    async with listening(model := Model(held=True), read_seconds=3600, max_connections=3) as send:
+        request = head(len(BODY)) + BODY
+        waiting = [await send(request)]
+        await until(lambda: model.running == 1)
+        silent = [await send(content) for content in (b"", b"POST /transl")]
+        for _ in silent:
+            waiting.append(await send(request))
+            await until(lambda: model.running == len(waiting))
+        assert [await reader.read() for reader, _ in silent] == [b"", b""]
+        reader, _ = await send(b"")
+        assert await reader.read(12) == b"HTTP/1.1 503"
+        model.released.set()
+        assert {await reader.read(12) for reader, _ in waiting} == {b"HTTP/1.1 200"}
+
+
+@in_a_loop
+async def test_a_caller_who_hangs_up_cancels_its_work():
+    async with listening(model := Model(held=True)) as send:
+        _, writer = await send(head(len(BODY)) + BODY)
+        await until(lambda: model.running)
+        writer.close()
+        await until(lambda: not model.running)

@@ -37,7 +37,7 @@ def test_a_caller_who_leaves_frees_the_rows(service):
     for route in ("/translate", "/translate/stream"):
         body = json.dumps({"text": NEWS * 80, **ENDLESS}).encode()  # far more than it gets to do
         with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port)) as connection:
-            head = f"POST {route} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+            head = f"POST {route} HTTP/1.1\r\nHost: [::1]\r\nContent-Length: {len(body)}\r\n\r\n"
             connection.sendall(head.encode() + body)
             wait_until(lambda: service.total("queued_sentences"))
             # The document neither keeps a sentence out nor stalls the gateway.
@@ -51,7 +51,7 @@ def test_a_caller_who_leaves_frees_the_rows(service):
 
 def test_an_endless_chunked_body_is_refused_while_it_is_being_sent(service):
     with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port), 30) as connection:
-        connection.sendall(b"POST /translate HTTP/1.1\r\nHost: x\r\n")
+        connection.sendall(b"POST /translate HTTP/1.1\r\nHost: localhost\r\n")
         connection.sendall(b"Transfer-Encoding: chunked\r\n\r\n")
         connection.sendall((b"10000\r\n" + b" " * 0x10000 + b"\r\n") * 33)  # and no last chunk
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
