@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +22,9 @@ class Hub:
     url: str = ""
     downloads: list = field(default_factory=list)  # (name, file), for each GET
     cuts: int = 0  # how many more downloads of weights are to be cut off half way
+    # By method: what its next requests get in place of the file. Each is a status with its
+    # headers, or a number of seconds after which the connection is dropped.
+    faults: dict = field(default_factory=dict)
     released: threading.Event = field(default_factory=threading.Event)  # weights wait for it
 
     def weights_sent(self, name):
@@ -34,6 +38,9 @@ def hub_serving(models):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
+            if faults := hub.faults.get(self.command):
+                self.fail(faults.pop(0))
+                return
             repository, _, rest = self.path[1:].partition("/resolve/")
             revision, _, file = rest.partition("/")
             name = repository if revision == "main" else f"{repository}@{revision}"
@@ -62,6 +69,15 @@ def hub_serving(models):
                     self.wfile.write(b"" if is_cut else content[max(start, len(content) // 2) :])
 
         do_GET = do_HEAD
+
+        def fail(self, fault):
+            if not isinstance(fault, tuple):
+                time.sleep(fault)
+                return
+            self.send_response(fault[0])
+            for header in {"Content-Length": "0", **fault[1]}.items():
+                self.send_header(*header)
+            self.end_headers()
 
         def log_message(self, *_):
             pass

@@ -356,7 +356,7 @@ models:
     pairs: ["pt:ru"]
     target_tokens: {ru: ">>rus<<"}
   - name: Helsinki-NLP/opus-mt-tc-big-sh-en
-    licence: Apache-2.0
+    licence: CC-BY-4.0
     pairs: ["bs:en", "hr:en", "sr-Latn:en"]
   - name: Helsinki-NLP/opus-mt-tc-big-tr-en
     licence: CC-BY-4.0

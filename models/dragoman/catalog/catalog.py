@@ -8,6 +8,7 @@ from typing import Any
 from dragoman.catalog.languages import best_match
 from dragoman.catalog.routes import PIVOT
 from dragoman.results import Pair
+from dragoman.translators.abilities import ENGINE_ABILITIES, Ability
 
 LanguagePair = tuple[str, str]  # source and target, as standard tags
 
@@ -23,6 +24,7 @@ class CatalogEntry:
     licence: str | None = None
     prefer_pivot: bool = False  # its pairs rank after the route through English
     named: bool = False  # by the user, so it loads at the start and is never evicted
+    abilities: tuple[Ability, ...] = ENGINE_ABILITIES
     own_pairs: bool = False  # `pairs` are the checkpoint's own, and empty until it has been opened
 
     @property

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dragoman.catalog.catalog import Catalog, CatalogEntry, LanguagePair
-from dragoman.catalog.firefox_registry import firefox_entries
+from dragoman.catalog.firefox import firefox_entries
 from dragoman.catalog.hub import can_be_downloaded, is_folder, is_hub_name
 from dragoman.catalog.languages import parse_pairs, standard_tag
 from dragoman.errors import DragomanError, InvalidField, LoadError, brief

@@ -12,15 +12,17 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import constants, errors, utils
 
-from dragoman.catalog import firefox_download
-from dragoman.catalog.download_room import DownloadRoom, download_lock
-from dragoman.catalog.firefox_registry import is_firefox_name
-from dragoman.catalog.unreachable import HubUnreachable
+from dragoman.catalog import firefox
+from dragoman.catalog.downloads import DownloadRoom, HubUnreachable, download_lock, patiently
+from dragoman.catalog.firefox import is_firefox_name
+from dragoman.catalog.router import Router
+from dragoman.catalog.routes import Direction, Route
 from dragoman.checkpoint_files import (
     INDEX,
     TOKENIZER_FILES,
@@ -29,8 +31,6 @@ from dragoman.checkpoint_files import (
     shards_in,
 )
 from dragoman.errors import LoadError
-
-_PROBE_SECONDS = 5
 
 
 def is_folder(model: str | os.PathLike[str]) -> bool:
@@ -67,7 +67,7 @@ def resolve(model: str | os.PathLike[str], limit_megabytes: int | None = None) -
     if limit_megabytes == 0:
         raise LoadError(f"model {name!r} is not on disk, and download_megabytes is 0")
     if is_firefox_name(name):
-        return firefox_download.download(name, limit_megabytes)
+        return firefox.download(name, limit_megabytes)
     return _Download(name, limit_megabytes).run()
 
 
@@ -75,7 +75,7 @@ def on_disk(name: str) -> Path | None:
     if is_folder(name):
         return Path(name).expanduser().absolute()
     if is_firefox_name(name):
-        return firefox_download.on_disk(name)
+        return firefox.on_disk(name)
     repository, _, revision = name.partition("@")
 
     def cached(file: str) -> Path | None:
@@ -91,7 +91,7 @@ def on_disk(name: str) -> Path | None:
 def remove_download(name: str) -> int:
     """Deletes every revision of a hub model from the cache, and returns the bytes freed."""
     if is_firefox_name(name):
-        return firefox_download.remove(name)
+        return firefox.remove(name)
     if is_folder(name) or not is_hub_name(name) or not (folder := _cache_folder(name)).is_dir():
         return 0
     cache = huggingface_hub.scan_cache_dir(constants.HF_HUB_CACHE)
@@ -150,14 +150,13 @@ class _Download:
 
     def _download(self, file: str) -> Path | None:
         try:
-            # A download retries for half a minute. One short request tells a dead hub at once.
+            # A download tries a dead hub for half a minute. This request tells one at once.
             url = huggingface_hub.hf_hub_url(self._repository, file, revision=self._revision)
-            self._room.take(
-                huggingface_hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS).size or 0
-            )
-            return Path(
-                huggingface_hub.hf_hub_download(self._repository, file, revision=self._revision)
-            )
+            timeout = constants.HF_HUB_ETAG_TIMEOUT
+            about = patiently(lambda: huggingface_hub.get_hf_file_metadata(url, timeout=timeout))
+            self._room.take(about.size or 0)
+            fetch = partial(huggingface_hub.hf_hub_download, revision=self._revision)
+            return Path(patiently(lambda: fetch(self._repository, file)))
         except LoadError:
             raise
         except Exception as error:  # the hub client lets its HTTP library's own errors through
@@ -188,3 +187,19 @@ class _Download:
 
 def _status(error: Exception) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def prefetch(router: Router, direction: Direction, failures: dict[str, LoadError]) -> Route | None:
+    """Downloads the best route whose models can all be had, without loading them.
+
+    Adds to `failures`, and tries none in it again.
+    """
+
+    def can_be_had(name: str) -> bool:
+        try:
+            return name not in failures and bool(resolve(router.catalog.models[name].location))
+        except LoadError as error:
+            failures[name] = error
+            return False
+
+    return next((r for r in router.routes(direction) if all(map(can_be_had, r.models))), None)

@@ -1,12 +1,16 @@
-"""Lists a catalogue's models as `/models` shows them."""
+"""Lists what is served, as `/models` and `/languages` show it."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import langcodes
+
 from dragoman.catalog.catalog import Catalog, CatalogEntry
 from dragoman.catalog.hub import can_be_downloaded, on_disk
-from dragoman.results import ModelInfo, ModelState, Pair
+from dragoman.catalog.router import Router
+from dragoman.results import Language, ModelInfo, ModelState, Pair
 
 _ORDER: tuple[ModelState, ...] = ("loaded", "loading", "downloading")
 
@@ -36,6 +40,7 @@ def list_models(
             "name": name,
             "pairs": entry.listed_pairs,
             "licence": entry.licence,
+            "abilities": [each.value for each in entry.abilities],
         }
         found.append(
             replace(info or expected, **known, state=state or disk_state(entry), problem=problem)
@@ -49,3 +54,16 @@ def example_pair(models: Sequence[ModelInfo]) -> Pair:
     """One to show a newcomer: the first model's, and English to German if it has that."""
     pairs, usual = next(info.pairs for info in models if info.pairs), Pair(source="en", target="de")
     return usual if usual in pairs else pairs[0]
+
+
+def list_languages(router: Router) -> list[Language]:
+    served = router.targets_by_source(None, False)
+    tags = dict.fromkeys(itertools.chain(served, *served.values()))
+    return [
+        Language(code=tag, name=language_name(tag), targets=sorted(served.get(tag, ())))
+        for tag in tags
+    ]
+
+
+def language_name(tag: str) -> str:
+    return langcodes.get(tag).display_name() if langcodes.tag_is_valid(tag) else tag

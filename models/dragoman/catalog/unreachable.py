@@ -1,7 +1,5 @@
-"""The error for a place of download that gives no answer."""
+"""Moved."""
 
-from dragoman.errors import LoadError
+from dragoman.catalog.downloads import HubUnreachable
 
-
-class HubUnreachable(LoadError):
-    """The hub, or Mozilla's store, gave no answer, so its other models will fare no better."""
+__all__ = ["HubUnreachable"]

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 import yaml
 from torch import Tensor
 
-from dragoman.catalog.firefox_names import pairs_in_name
+from dragoman.catalog.firefox import pairs_in_name
 from dragoman.checkpoint_files import ConfigFile, damaged, firefox_files
 from dragoman.errors import LoadError, brief
 from dragoman.loaders.bart_layout import sinusoids

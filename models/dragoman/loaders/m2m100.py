@@ -10,8 +10,7 @@ from dragoman.checkpoint_files import ConfigFile, read_json
 from dragoman.errors import LoadError
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.language_tokens import LanguageTokens
-from dragoman.loaders.pairs import StatedLanguages
+from dragoman.loaders.pairs import LanguageTokens, StatedLanguages
 from dragoman.loaders.tokenizer import JsonTokenizer, PieceTokenizer, Tokenizer
 from dragoman.loaders.weights import WeightFiles, on_first_use
 from dragoman.nn.config import TransformerConfig

@@ -4,14 +4,12 @@ from pathlib import Path
 
 from torch import Tensor
 
-from dragoman.catalog.language_groups import languages_in
-from dragoman.catalog.languages import best_match
+from dragoman.catalog.languages import best_match, languages_in
 from dragoman.checkpoint_files import ConfigFile
 from dragoman.errors import LoadError
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.language_tokens import LanguageTokens
-from dragoman.loaders.pairs import STATE_THEM, Pairs, StatedLanguages, pairs_between
+from dragoman.loaders.pairs import STATE_THEM, LanguageTokens, Pairs, StatedLanguages, pairs_between
 from dragoman.loaders.tokenizer import PieceTokenizer, read_vocabulary
 from dragoman.loaders.weights import WeightFiles, on_first_use
 from dragoman.nn.config import TransformerConfig

@@ -7,10 +7,14 @@ from dragoman.checkpoint_files import ConfigFile
 from dragoman.errors import LoadError
 from dragoman.loaders import bart_layout
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.language_tokens import LanguageTokens
-from dragoman.loaders.pairs import StatedLanguages
-from dragoman.loaders.tokenizer import JsonTokenizer, PieceTokenizer, Tokenizer, pieces_in
-from dragoman.loaders.vocabulary import Vocabulary
+from dragoman.loaders.pairs import LanguageTokens, StatedLanguages
+from dragoman.loaders.tokenizer import (
+    JsonTokenizer,
+    PieceTokenizer,
+    Tokenizer,
+    Vocabulary,
+    pieces_in,
+)
 from dragoman.loaders.weights import WeightFiles, on_first_use
 from dragoman.nn.config import TransformerConfig
 from dragoman.nn.transformer import Weights

@@ -9,8 +9,7 @@ from torch import Tensor
 from dragoman.checkpoint_files import ConfigFile
 from dragoman.kernels.interface import Activation
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.loaders.language_tokens import LanguageTokens
-from dragoman.loaders.pairs import STATE_THEM, Pairs, StatedLanguages, pairs_between
+from dragoman.loaders.pairs import STATE_THEM, LanguageTokens, Pairs, StatedLanguages, pairs_between
 from dragoman.loaders.tokenizer import JsonTokenizer, PieceTokenizer, Tokenizer
 from dragoman.loaders.weights import WeightFiles, on_first_use
 from dragoman.nn.config import TransformerConfig

@@ -220,6 +220,7 @@ def describe(entry: CatalogEntry, checkpoint: Checkpoint, choice: KernelChoice) 
         kernels_reason=choice.reason,
         max_tokens=checkpoint.config.max_length,
         licence=entry.licence,
+        abilities=[each.value for each in entry.abilities],
     )
 
 

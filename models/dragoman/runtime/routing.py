@@ -10,6 +10,7 @@ from dragoman.options import Options, is_auto
 from dragoman.options.checks import check_text
 from dragoman.text.language_detection import detect
 from dragoman.text.variants import variant_of
+from dragoman.translators.abilities import check_abilities
 
 
 def route_texts(
@@ -43,6 +44,9 @@ def route_texts(
         items = [
             RoutedText(place, text, route, named_model=model) for place, text in enumerate(texts)
         ]
+    for route in {item.route for item in items}:
+        if route.source != route.target:
+            check_abilities(route.model, router.catalog.models[route.model].abilities, options)
     if direct or not items or target is None or target == items[0].route.target:
         return items
     return _with_variant(items, options, source, target)

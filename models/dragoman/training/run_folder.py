@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save
 
-from dragoman.catalog.firefox_names import name_of_pair
+from dragoman.catalog.firefox import name_of_pair
 from dragoman.checkpoint_files import existing, read_json
 from dragoman.errors import InvalidField, LoadError
 from dragoman.training.baselines import build_network

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sentencepiece
 
-from dragoman.catalog.firefox_names import name_of_pair
+from dragoman.catalog.firefox import name_of_pair
 from dragoman.errors import InvalidField
 from dragoman.loaders.tokenizer import PieceTokenizer
 from dragoman.training.recipe import Recipe

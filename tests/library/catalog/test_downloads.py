@@ -6,13 +6,16 @@ import shutil
 import subprocess
 import sys
 import termios
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from huggingface_hub import constants
 
 from dragoman import LoadError, ModelUnavailable, Translator
+from dragoman.catalog import downloads
 from dragoman.catalog.hub import on_disk, remove_download, resolve
 from support.hub import write_catalog
 from support.running import CAPTIONS, wait_until
@@ -95,3 +98,48 @@ def test_the_caller_is_told_which_command_gets_the_model(hub, tmp_path, monkeypa
                 translator.translate(GERMAN[0])
         resolve("test/de-en")  # which is what that command does
         assert "dog" in translator.translate(GERMAN[0])[0].text
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between our tries, which take no time."""
+    waits = []
+    clock = SimpleNamespace(sleep=waits.append, monotonic=time.monotonic)
+    monkeypatch.setattr(downloads, "time", clock)
+    return waits
+
+
+@pytest.mark.parametrize(
+    ("method", "faults", "expected"),
+    [
+        ("HEAD", [(429, {})], [1]),
+        ("HEAD", [(503, {}), (502, {}), 0], [1, 2, 4]),
+        ("HEAD", [(503, {"Retry-After": "30"})], [30]),
+        ("HEAD", [(429, {"RateLimit": '"resolvers";r=0;t=212'})], [212]),
+        ("GET", [(503, {})], [1]),
+    ],
+)
+def test_a_busy_hub_does_not_move_a_pair_to_the_runner_up(
+    hub, tmp_path, waits, method, faults, expected
+):
+    hub.faults[method] = list(faults)
+    catalog = write_catalog(tmp_path / "c.yaml", ("test/de-en", "de:en"), (CAPTIONS, "de:en"))
+    with Translator.from_catalog(catalog, vet_models=False) as translator:
+        assert (translator.translate(GERMAN[0])[0].model, waits) == ("test/de-en", expected)
+
+
+@pytest.mark.parametrize(
+    ("fault", "tries"), [((503, {}), 6), ((429, {"Retry-After": "3600"}), 1), ((400, {}), 1)]
+)
+def test_a_hub_that_stays_busy_is_given_up(hub, waits, fault, tries):
+    hub.faults["HEAD"] = [fault] * 10
+    with pytest.raises(LoadError, match="cannot be fetched"):
+        resolve("test/de-en")
+    assert len(hub.faults["HEAD"]) == 10 - tries
+
+
+def test_the_hub_gets_as_long_as_its_own_setting_says(hub, waits, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.05)
+    hub.faults["HEAD"] = [2]
+    with pytest.raises(LoadError, match="timed out"):
+        resolve("test/de-en")

@@ -11,8 +11,9 @@ import pytest
 from huggingface_hub import constants
 
 from dragoman import LoadError, Translator
+from dragoman.catalog import downloads
 from dragoman.catalog.catalog_file import build_catalog
-from dragoman.catalog.download_room import firefox_folder
+from dragoman.catalog.downloads import firefox_folder
 from dragoman.catalog.hub import on_disk, resolve
 from dragoman.catalog.router import Router
 from dragoman_serve.cli.main import main
@@ -26,6 +27,7 @@ class Registry(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.models, self.asked, self.is_down = {}, {}, [], False
+        self.busy_at_first = 0  # how many times each file is refused
 
     def publish(self, pair, status="Release", architecture="tiny", **how):
         source, target = pair.split("-")
@@ -47,6 +49,9 @@ class Handler(BaseHTTPRequestHandler):
         server.asked.append(self.path)
         listing = json.dumps({"baseUrl": server.url, "models": server.models}).encode()
         content = ({"/models.json": listing} | server.files).get(self.path)
+        if server.asked.count(self.path) <= server.busy_at_first:
+            self.send_error(429)
+            return
         if server.is_down or content is None:
             self.send_error(503 if server.is_down else 404)
             return
@@ -65,6 +70,7 @@ def registry(tmp_path, monkeypatch):
         monkeypatch.setenv("FIREFOX_REGISTRY_URL", f"{server.url}/models.json")
         monkeypatch.setattr(constants, "HF_HOME", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(downloads, "PAUSES", (0, 0))
         yield server
         server.shutdown()
 
@@ -190,3 +196,9 @@ def test_the_models_command_downloads_lists_and_removes(registry, capsys):
     assert main(["models", "download", "de", "--catalog", "firefox"]) == 0
     assert main(["models", "remove", "firefox:en-de", "--catalog", "firefox"]) == 0
     assert states() == ["downloaded", "available"]
+
+
+def test_a_busy_registry_and_store_are_tried_again(registry):
+    registry.publish("de-en")
+    registry.busy_at_first = 2
+    assert translate("de", "en").model == "firefox:de-en"

@@ -2,8 +2,7 @@
 
 import pytest
 
-from dragoman.catalog.language_groups import languages_in
-from dragoman.catalog.languages import best_match, standard_tag
+from dragoman.catalog.languages import best_match, languages_in, standard_tag
 
 TAGS = (
     "af am ar as ast az ba be bg bn bs ca ceb ckb cs cy da de el en eo es et eu fa fi fil fr ga gl"

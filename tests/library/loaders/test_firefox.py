@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from dragoman import Beam, Greedy, LoadError, Sampling, Translator
-from dragoman.catalog.firefox_names import pairs_in_name
+from dragoman.catalog.firefox import pairs_in_name
 from dragoman.engine.work import Request, Sentence
 from dragoman.loaders.families import open_checkpoint
 from dragoman.options import Options
