@@ -20,9 +20,9 @@ from dragoman import Translator
 from dragoman.evaluation.reference_scores import ReferenceScorer
 from dragoman.options import Options
 from dragoman.results import WarningCode
-from dragoman.text import leg
 from dragoman.text.language_detection.detection import language_chances
-from dragoman.text.repair.draft import Draft
+from dragoman.translators.neural import translator as neural
+from dragoman.translators.neural.draft import Draft
 from loadtests.corpus import add_corpus_arguments, read_lines
 
 _ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -62,7 +62,7 @@ def _unchanged(drafts: list[Draft], *_: object) -> Generator[NoReturn, None, lis
 
 @contextlib.contextmanager
 def _without_repairs() -> Iterator[None]:
-    with mock.patch.multiple(leg, keep_faithful=_unchanged, retry_label_as_sentence=_unchanged):
+    with mock.patch.multiple(neural, keep_faithful=_unchanged, retry_label_as_sentence=_unchanged):
         yield
 
 

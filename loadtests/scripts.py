@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -19,17 +20,17 @@ from dragoman.loaders.tokenizer import PieceTokenizer
 from dragoman.options import Options
 from dragoman.results import WarningCode
 from dragoman.search.hypothesis import Finished, Hypothesis
+from dragoman.text.checks import warnings_for
 from dragoman.text.formats import parse
-from dragoman.text.leg import Leg
-from dragoman.text.model_profile import ModelProfile
-from dragoman.text.model_spec import ModelSpec, Tokenizer
-from dragoman.text.prepare.alphabet import Alphabet
-from dragoman.text.prepare.forced_text import with_stand_ins
-from dragoman.text.prepare.segment import Segment
-from dragoman.text.prepare.segmenter import Segmenter
-from dragoman.text.repair.draft import read_draft
-from dragoman.text.restore.assembly import TextPart
-from dragoman.text.search_task import SearchResult, first_search
+from dragoman.text.sentences import Segmenter
+from dragoman.translators.interface import Leg
+from dragoman.translators.neural.draft import read_draft
+from dragoman.translators.neural.prefix import with_stand_ins
+from dragoman.translators.neural.profile import ModelProfile
+from dragoman.translators.neural.reading import Alphabet, ModelSegment
+from dragoman.translators.neural.searches import SearchResult, first_search
+from dragoman.translators.neural.spec import ModelSpec, Tokenizer
+from dragoman.translators.neural.translator import NeuralTranslator
 from loadtests.corpus import read_lines
 
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
@@ -67,7 +68,12 @@ def real_tokenizers(path: Path) -> tuple[PieceTokenizer, PieceTokenizer]:
     )
 
 
-def leg_for(source: str, target: str, reader: PieceTokenizer, writer: PieceTokenizer) -> Leg:
+class Bench(NamedTuple):
+    profile: ModelProfile
+    leg: Leg
+
+
+def bench_for(source: str, target: str, reader: PieceTokenizer, writer: PieceTokenizer) -> Bench:
     spec = ModelSpec(
         tokenizer=reader,
         target_tokenizer=writer,
@@ -77,16 +83,18 @@ def leg_for(source: str, target: str, reader: PieceTokenizer, writer: PieceToken
         max_length=_MAX_LENGTH,
     )
     # A reference is for its whole line, so the line is not split.
-    return Leg(Route("", source, target), ModelProfile(spec), Options(split_sentences="none"))
+    return Bench(
+        ModelProfile(spec), Leg(Route("", source, target), Options(split_sentences="none"))
+    )
 
 
-def segments_of(leg: Leg, line: str) -> Iterator[Segment]:
-    for block in parse(line, leg.options).blocks:
-        for sentence in Segmenter(leg.options).sentences(block, leg.route.source):
-            yield from leg.prepare(sentence)
+def segments_of(bench: Bench, line: str) -> Iterator[ModelSegment]:
+    for block in parse(line, bench.leg.options).blocks:
+        for sentence in Segmenter(bench.leg.options).sentences(block, bench.leg.route.source):
+            yield from bench.profile.source.segments(sentence)
 
 
-def hidden_letters(segment: Segment) -> int:
+def hidden_letters(segment: ModelSegment) -> int:
     return sum(len(_LETTER.findall(segment.block.text, s.start, s.end)) for s in segment.spans)
 
 
@@ -98,45 +106,46 @@ def as_writable(reference: str, tokenizer: Tokenizer) -> str:
     return "".join(old if new is None else new for old, new in zip(reference, spelt, strict=True))
 
 
-def warnings_with(leg: Leg, segment: Segment, reference: str) -> dict[WarningCode, str]:
+def warnings_with(bench: Bench, segment: ModelSegment, reference: str) -> dict[WarningCode, str]:
     """What the pipeline says if the model writes the reference, with even attention."""
-    model, node = leg.profile.spec, Hypothesis()
+    model, node = bench.profile.spec, Hypothesis()
     written = as_writable(with_stand_ins(reference, segment).text, model.target_tokenizer)
     tokens = model.target_tokenizer.encode(written)
     for token in [*tokens, model.end_token]:
         node = Hypothesis(token, 0.0, node)
     found = Finished(node, len(tokens) + 1, 1, "eos")
     attention = [np.ones((1, len(segment.tokens)), np.float32)] * found.length
-    task = first_search(model, segment.tokens, leg.route, leg.options, (0, 0))
+    task = first_search(model, segment.tokens, bench.leg.route, bench.leg.options, (0, 0))
     draft = read_draft(
         found,
         SearchResult(task, [found], attention),
         attention if segment.needs_alignment else None,
         segment,
         model.target_tokenizer,
-        leg.profile.speller(leg.route.target),
+        bench.profile.speller(bench.leg.route.target),
     )
-    leg.restore(part := TextPart(segment.start, segment.end), segment, [draft])
-    return dict(part.warnings)
+    [candidate] = NeuralTranslator(bench.profile).candidates(segment, [draft], bench.leg)
+    return dict(warnings_for(segment, candidate, bench.leg.route))
 
 
-def measure(leg: Leg, lines: list[str], references: list[str], *, show: bool) -> str:
+def measure(bench: Bench, lines: list[str], references: list[str], *, show: bool) -> str:
     hidden, warned, codes = 0, 0, Counter[str]()
     for line, reference in zip(lines, references, strict=True):
-        segments = list(segments_of(leg, line))
+        segments = list(segments_of(bench, line))
         hidden += sum(map(hidden_letters, segments))
         warnings: dict[WarningCode, str] = {}
         if len(segments) > 1:
             warnings = {WarningCode.SENTENCE_SPLIT: "the line was cut"}
         elif segments and segments[0].has_words:
-            warnings = warnings_with(leg, segments[0], reference)
+            warnings = warnings_with(bench, segments[0], reference)
         warned += bool(warnings)
         codes.update(map(str, warnings))
         if show and warnings:
             print(f"  {line}\n  {reference}\n    {'; '.join(warnings.values())}")
     letters = sum(len(_LETTER.findall(line)) for line in lines)
+    _, source, target, _ = bench.leg.route
     return (
-        f"{leg.route.source} to {leg.route.target}: {hidden / letters:.3%} of letters hidden,"
+        f"{source} to {target}: {hidden / letters:.3%} of letters hidden,"
         f" {warned / len(lines):.2%} of lines warned {dict(codes.most_common())}"
     )
 
@@ -162,9 +171,9 @@ def main() -> None:
             own, of_english = real_tokenizers(arguments.tokenizer)
         else:
             own = of_english = learnt_tokenizer(english + lines, byte_fallback=arguments.bytes)
-        into_english = leg_for(language, PIVOT, own, of_english)
+        into_english = bench_for(language, PIVOT, own, of_english)
         print(measure(into_english, lines, english, show=arguments.show), flush=True)
-        from_english = leg_for(PIVOT, language, of_english, own)
+        from_english = bench_for(PIVOT, language, of_english, own)
         print(measure(from_english, english, lines, show=arguments.show), flush=True)
 
 

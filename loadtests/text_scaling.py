@@ -6,7 +6,8 @@ import tracemalloc
 
 from dragoman import TooLarge, Translator
 from dragoman.options import Format, Options
-from dragoman.text.pipeline import TextPipeline
+from dragoman.runtime.pipeline import Pipeline
+from dragoman.translators.neural.translator import NeuralTranslator
 
 # Each is repeated to the length wanted, after a word so that there is something to translate.
 AWKWARD = [
@@ -34,13 +35,14 @@ _FORMATS: tuple[Format, ...] = ("text", "html", "markdown")
 def cost(translator: Translator, text: str, format: Format, *, memory: bool) -> float:
     options = Options(format=format)
     [item] = translator.route(text, options, "en", "de")
-    pipeline, profiles = TextPipeline([item], options), {item.route.model: translator.model.profile}
+    pipeline = Pipeline([item], options)
+    translators = {item.route.model: NeuralTranslator(translator.model.profile)}
     if memory:
         tracemalloc.start()
     started = time.process_time()
     try:
         for direction in pipeline.parse():
-            pipeline.prepare(direction, item.route, profiles)
+            pipeline.prepare(direction, item.route, translators)
     except TooLarge:
         print(" (refused)", end="")
     spent = tracemalloc.get_traced_memory()[1] / 1e6 if memory else time.process_time() - started

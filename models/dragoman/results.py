@@ -94,6 +94,7 @@ class WarningCode(StrEnum):
     TERM_MISSING = "term_missing"
     VARIANT_IGNORED = "variant_ignored"
     ENCODING_GUESSED = "encoding_guessed"
+    SIGNATURE_REMOVED = "signature_removed"
 
 
 @dataclass(frozen=True)

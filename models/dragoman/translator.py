@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 from dragoman.catalog.catalog_file import CatalogSource, as_list, build_catalog
 from dragoman.catalog.language_list import list_languages
@@ -11,8 +11,8 @@ from dragoman.catalog.languages import parse_pairs
 from dragoman.catalog.listing import list_models
 from dragoman.catalog.routes import RoutedText
 from dragoman.errors import InvalidField, LoadError, brief
-from dragoman.options import Options, PenaltyStyle, TranslateOptions
-from dragoman.options.keywords import lists_options, options_from_keywords
+from dragoman.options import Options, TranslateOptions
+from dragoman.options.keywords import FileCall, ScoreCall, TextCall, options_from_keywords, taking
 from dragoman.options.runtime import DEFAULT_MODEL, Device, Precision, RuntimeOptions
 from dragoman.results import FileReport, Language, ModelInfo, Score, Translation
 from dragoman.runtime.loaded_model import LoadedModel
@@ -100,27 +100,15 @@ class Translator:
     def languages(self) -> list[Language]:
         return list_languages(self.pool.router)
 
-    @lists_options
-    def translate(
-        self, text: str | Sequence[str], **keywords: Unpack[TranslateOptions]
-    ) -> list[Translation]:
+    @taking(TextCall)
+    def translate(self, call: TextCall) -> list[Translation]:
         """One translation for each text, in order. The arguments are `POST /translate`'s fields."""
-        options = options_from_keywords(keywords)
-        source, target = keywords.get("source"), keywords.get("target")
-        return self.prepare(
-            self.route(text, options, source, target, keywords.get("model")), options
-        ).wait()
+        options = options_from_keywords(call.keywords)
+        items = self.route(call.text, options, call.source, call.target, call.model)
+        return self.prepare(items, options).wait()
 
-    def translate_file(
-        self,
-        path: str | os.PathLike[str],
-        output: str | os.PathLike[str],
-        *,
-        encoding: str | None = None,
-        mark_for_review: bool = True,
-        progress: Callable[[float], object] | None = None,
-        **keywords: Unpack[TranslateOptions],
-    ) -> FileReport:
+    @taking(FileCall)
+    def translate_file(self, call: FileCall) -> FileReport:
         """Translates a file, whose extension sets its format, with the options of `translate`.
 
         `encoding` is for a text file that does not state its own. Without `mark_for_review`, a
@@ -130,12 +118,12 @@ class Translator:
 
         return translate_file(
             self._translate_with_progress,
-            Path(path),
-            Path(output),
-            keywords,
-            encoding=encoding,
-            mark_for_review=mark_for_review,
-            progress=progress,
+            Path(call.path),
+            Path(call.output),
+            call.keywords,
+            encoding=call.encoding,
+            mark_for_review=call.mark_for_review,
+            progress=call.progress,
         )
 
     def _translate_with_progress(
@@ -146,23 +134,13 @@ class Translator:
         items = self.route(texts, options, source, target, keywords.get("model"))
         return self.prepare(items, options).wait_with_progress(progress)
 
-    def score(
-        self,
-        text: str | Sequence[str],
-        translation: str | Sequence[str],
-        *,
-        source: str | None = None,
-        target: str | None = None,
-        model: str | None = None,
-        length_penalty: float = 1.0,
-        length_penalty_style: PenaltyStyle = "average",
-    ) -> list[Score]:
+    @taking(ScoreCall)
+    def score(self, call: ScoreCall) -> list[Score]:
         """How likely one model finds each translation. Both sides are taken raw."""
-        options = Options.for_scoring(length_penalty, length_penalty_style)
-        items = self.route(text, options, source, target, model, direct=True)
-        return list(
-            map(Score.of, self.prepare(with_translations(items, translation), options).wait())
-        )
+        options = Options.for_scoring(call.length_penalty, call.length_penalty_style)
+        items = self.route(call.text, options, call.source, call.target, call.model, direct=True)
+        forced = self.prepare(with_translations(items, call.translation), options).wait()
+        return list(map(Score.of, forced))
 
     def route(
         self,

@@ -16,12 +16,13 @@ import sentencepiece
 from dragoman.catalog.routes import Route, RoutedText
 from dragoman.loaders.tokenizer import PieceTokenizer
 from dragoman.options import Options
+from dragoman.runtime.pipeline import Pipeline
 from dragoman.search.hypothesis import Finished, Hypothesis
-from dragoman.text.model_profile import ModelProfile
-from dragoman.text.model_spec import ModelSpec
-from dragoman.text.pipeline import TextPipeline
-from dragoman.text.prepare.scripts import has_unspaced
-from dragoman.text.search_task import SearchResult
+from dragoman.text.scripts import has_unspaced
+from dragoman.translators.neural.profile import ModelProfile
+from dragoman.translators.neural.searches import SearchResult
+from dragoman.translators.neural.spec import ModelSpec
+from dragoman.translators.neural.translator import NeuralTranslator
 
 
 def echo(words, stream):
@@ -130,16 +131,16 @@ class Scripted:
         profile = copy.copy(self.profile)  # it takes any pair, all with one prefix
         prefix = next(iter(profile.spec.prefixes.values()))
         profile.spec = replace(profile.spec, prefixes=defaultdict(lambda: prefix))
-        pipeline = TextPipeline([RoutedText(0, text, route)], Options(**options))
-        profiles = dict.fromkeys(self.scripts, profile)
+        pipeline = Pipeline([RoutedText(0, text, route)], Options(**options))
+        translators = dict.fromkeys(self.scripts, NeuralTranslator(profile))
         waiting = [
-            task for each in pipeline.parse() for task in pipeline.prepare(each, route, profiles)
+            task for each in pipeline.parse() for task in pipeline.prepare(each, route, translators)
         ]
         streamed = []
         while waiting:
             task = waiting.pop(self.stream.randrange(len(waiting)))
             self.tasks.append(task)
-            waiting += filter(None, [pipeline.accept(self._answer(task, len(prefix)))])
+            waiting += filter(None, [pipeline.accept(task, self._answer(task, len(prefix)))])
             streamed += pipeline.deltas()
         [result] = pipeline.results()
         assert "".join(delta for _, delta in streamed + pipeline.deltas()) == result.text

@@ -14,9 +14,10 @@ from dragoman.engine.work import Request, Sentence
 from dragoman.errors import StillLoading
 from dragoman.options import Options
 from dragoman.results import Translation
+from dragoman.runtime.pipeline import Pipeline
 from dragoman.runtime.pool import Loan, ModelPool
-from dragoman.text.pipeline import TextPipeline
-from dragoman.text.search_task import SearchResult, SearchTask
+from dragoman.translators.neural.searches import SearchResult, SearchTask
+from dragoman.translators.neural.translator import NeuralTranslator
 
 _INLINE_CHARACTERS = 2000  # text work beyond this would hold up an event loop
 _TRACED_ROWS = 2048  # hypotheses in all of one request's traces
@@ -44,7 +45,7 @@ class RunningRequest:
         self, pool: ModelPool, items: Sequence[RoutedText], options: Options, owner: Hashable = None
     ) -> None:
         self._owner = owner
-        self.pipeline = TextPipeline(items, options)
+        self.pipeline = Pipeline(items, options)
         self._pool, self._items, self._options = pool, items, options
         self._large = sum(item.characters + 20 for item in items) > _INLINE_CHARACTERS
         # A language's dictionary takes seconds to load when its terms are first inflected.
@@ -166,7 +167,7 @@ class RunningRequest:
             for item in self._items
         ]
         self._let_go()
-        self.pipeline = TextPipeline(self._items, self._options)
+        self.pipeline = Pipeline(self._items, self._options)
         self._work, self._pending, self._awaited = {}, {}, set()
         self._start()
         return True
@@ -177,15 +178,17 @@ class RunningRequest:
             self.pipeline.give_up(loan.direction, loan.error)
         elif loan.route is not None:
             loan.models[loan.route.model].check_lengths(self._options)
-            profiles = {name: model.profile for name, model in loan.models.items()}
-            self._submit(work, self.pipeline.prepare(loan.direction, loan.route, profiles))
+            translators = {
+                name: NeuralTranslator(model.profile) for name, model in loan.models.items()
+            }
+            self._submit(work, self.pipeline.prepare(loan.direction, loan.route, translators))
         self._awaited.remove(loan.direction)
 
     def _go_on(self, sentence: Sentence) -> _DirectionWork:
         (task, work), search = self._pending.pop(sentence), sentence.search
         work.searches -= 1
         result = SearchResult(task, search.results(), sentence.attention, search.recorder)
-        if following := self.pipeline.accept(result):
+        if following := self.pipeline.accept(task, result):
             self._submit(work, [following])
         else:
             work.loan.models[task.model].sentences_done += 1

@@ -1,1 +1,1 @@
-"""Between a caller's text and a model's tokens. Start reading at `pipeline.py`."""
+"""Between a caller's text and its sentences. It knows no translator. Start at `segment.py`."""

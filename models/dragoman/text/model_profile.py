@@ -1,16 +1,5 @@
-"""What the pipeline works out about a model once, and every request then uses."""
+"""Moved to `dragoman.translators.neural.profile`."""
 
-from functools import cache
+from dragoman.translators.neural.profile import ModelProfile
 
-from dragoman.text.model_spec import ModelSpec
-from dragoman.text.prepare.alphabet import Alphabet
-from dragoman.text.prepare.source_profile import SourceProfile
-from dragoman.text.repair.spelling import Speller
-
-
-class ModelProfile:
-    def __init__(self, spec: ModelSpec) -> None:
-        self.spec = spec
-        self.source = SourceProfile(spec)
-        writable = Alphabet(spec.target_tokenizer)
-        self.speller = cache(lambda language: Speller(language, writable, spec.target_tokenizer))
+__all__ = ["ModelProfile"]

@@ -1,34 +1,5 @@
-"""What the text pipeline is told about a model."""
+"""Moved to `dragoman.translators.neural.spec`."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from dragoman.translators.neural.spec import ModelSpec
 
-
-class Tokenizer(Hashable, Protocol):
-    unknown: int
-    size: int
-    specials: dict[int, str]
-
-    def encode(self, text: str) -> list[int]: ...
-
-    def offsets(self, text: str) -> list[tuple[int, int]]:
-        """Each token's characters in the text."""
-
-    def decode(self, tokens: Iterable[int]) -> str: ...
-
-    def piece(self, token: int) -> str:
-        """A token's text, with the space before it. Special tokens have none."""
-
-    def pieces(self, tokens: Iterable[int]) -> list[str]:
-        """Each token's text. A character that is spelt in bytes is its first byte's text."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelSpec:
-    tokenizer: Tokenizer  # of the source
-    target_tokenizer: Tokenizer
-    prefixes: Mapping[tuple[str, str], list[int]]  # what precedes the source, for each pair
-    forced: Mapping[str, list[int]]  # what starts each target
-    end_token: int
-    max_length: int
+__all__ = ["ModelSpec"]

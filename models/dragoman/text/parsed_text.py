@@ -5,14 +5,13 @@ import bisect
 from dragoman.catalog.routes import Direction, RoutedText
 from dragoman.options import Options
 from dragoman.results import WarningCode
+from dragoman.text.assembly import SourceParts, TextAssembly, TextPart
 from dragoman.text.formats import Block, Document, parse
 from dragoman.text.formats.document import Message, Rewrite
 from dragoman.text.formats.page_language import language_rewrites
-from dragoman.text.icu.message_part import MessageTranslation
-from dragoman.text.prepare.segment import Segment
-from dragoman.text.prepare.segmenter import Segmenter, SourceSentence
-from dragoman.text.restore.assembly import TextAssembly, TextPart
-from dragoman.text.restore.nesting import SourceParts
+from dragoman.text.icu.message import MessageTranslation
+from dragoman.text.segment import Segment
+from dragoman.text.sentences import Segmenter, Sentence
 
 
 class ParsedText:
@@ -20,34 +19,33 @@ class ParsedText:
 
     def __init__(self, item: RoutedText, options: Options, segmenter: Segmenter) -> None:
         self.item, self._options, self._segmenter = item, options, segmenter
-        self.assembly = TextAssembly(item)
+        self.assembly, self.direction = TextAssembly(item), item.direction()
         # In the format `raw` the whole text is the one sentence, and the list is empty.
-        self.waiting: dict[Direction, list[SourceSentence]] = {}
-        document = Document()
+        self.waiting: dict[Direction, list[Sentence]] = {}
         has_work = (item.route.source != item.route.target or item.stretches) and item.text.strip()
-        if options.format != "raw" and has_work:
-            document = parse(item.text, options)
-        elif has_work or item.translation is not None:
-            self.waiting[item.direction()] = []
+        is_parsed = options.format != "raw" and has_work
+        document = parse(item.text, options) if is_parsed else Document()
+        if not is_parsed and (has_work or item.translation is not None):
+            self.waiting[self.direction] = []
         self._own = SourceParts(item.text, document)
         self._messages: dict[Direction, list[MessageTranslation]] = {}
         self._wordings: dict[Block, SourceParts] = {}  # the blocks of the messages' wordings
-        self._value_starts = sorted(
-            each.source_range(0, 1)[0] for each in document.attribute_values
-        )
+        values = document.attribute_values if item.stretches else ()
+        self._value_starts = sorted([each.source_range(0, 1)[0] for each in values])
         for block in document.blocks:
             if block in document.messages:
                 self._add_message(document.messages[block])
                 continue
             for sentence in segmenter.sentences(block, item.route.source):
-                self._wait_for_model(sentence, item.direction(self._language_of(sentence)))
-        sources = {item.route.source, *(direction.source for direction in self.waiting)}
+                language = self._language_of(sentence) if item.stretches else None
+                self._wait(sentence, item.direction(language) if language else self.direction)
         for tag in document.language_tags:
+            sources = {item.route.source, *(direction.source for direction in self.waiting)}
             self._own.rewrites += language_rewrites(tag, sources, item.route.target)
         self.close_if_prepared()
 
-    def _wait_for_model(self, sentence: SourceSentence, direction: Direction) -> None:
-        if direction.source != direction.target and sentence.has_letters:
+    def _wait(self, sentence: Sentence, direction: Direction) -> None:
+        if direction.source != direction.target:
             self.waiting.setdefault(direction, []).append(sentence)
 
     def _add_message(self, message: Message) -> None:
@@ -60,11 +58,9 @@ class ParsedText:
         for block, parts in translation.blocks:
             for sentence in self._segmenter.sentences(block, direction.source):
                 self._wordings[sentence.block] = parts
-                self._wait_for_model(sentence, direction)
+                self._wait(sentence, direction)
 
-    def _language_of(self, sentence: SourceSentence) -> str | None:
-        if not self.item.stretches:
-            return None
+    def _language_of(self, sentence: Sentence) -> str | None:
         start, end = _source_range(sentence)
         middle = (sentence.start + sentence.end) // 2
         # An attribute within the sentence may start a stretch in another language.
@@ -79,7 +75,9 @@ class ParsedText:
 
     def add_sentence(self, segment: Segment) -> TextPart:
         """The part that is to hold its translation."""
-        return self._wordings.get(segment.block, self._own).add_sentence(segment)
+        part = self._wordings.get(segment.block, self._own).add_sentence(segment)
+        part.variant = self.item.variant
+        return part
 
     def add_whole(self) -> TextPart:
         self._own.parts.append(part := TextPart(0, len(self.item.text)))
@@ -99,11 +97,12 @@ class ParsedText:
 
     def close_if_prepared(self) -> None:
         if not self.waiting:
-            self._own.parts += (each.part() for some in self._messages.values() for each in some)
+            for messages in self._messages.values():
+                self._own.parts += (each.part() for each in messages)
             self.assembly.set_parts(self._own.outermost())
 
 
-def _source_range(sentence: SourceSentence) -> tuple[int, int]:
+def _source_range(sentence: Sentence) -> tuple[int, int]:
     """Without the blanks before it."""
     text = sentence.block.text[sentence.start : sentence.end]
     return sentence.block.source_range(sentence.end - (len(text.lstrip()) or 1), sentence.end)

@@ -1,92 +1,122 @@
-"""The second leg of a sentence that goes through English."""
+"""The English between the two legs of a sentence, and the joining of what the legs give.
 
-from collections.abc import Hashable, Iterator
+The first leg's English is written as a block, which the second leg reads like any other. Tags stay
+marks, and protected spans and glossary terms become objects, so none is parsed twice.
+"""
+
+import itertools
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from dragoman.catalog.routes import PIVOT, RoutedText
+from dragoman.catalog.routes import PIVOT
 from dragoman.options import Options
 from dragoman.results import Alignment, WordScore
-from dragoman.text.leg import Leg
-from dragoman.text.prepare.segment import Segment
-from dragoman.text.prepare.segmenter import Segmenter
-from dragoman.text.repair.draft import Draft, copied_draft
-from dragoman.text.restore.assembly import TextPart, join_parts
-from dragoman.text.restore.pieces import pieces_of
-from dragoman.text.restore.pivot_block import pivot_block
-from dragoman.text.restore.rendering import arrange
-from dragoman.text.restore.sentence_spacing import space_after
-from dragoman.text.search_task import Searches
-from dragoman.text.terms.alignment import terms_in_draft
-from dragoman.text.terms.enforcing import missing_terms
+from dragoman.text.assembly import TextPart, join_parts
+from dragoman.text.checks import missing_terms
+from dragoman.text.formats.block import OBJECT, ORNAMENT, Block, Mark
+from dragoman.text.segment import Candidate, Piece, Segment, Verbatim
+from dragoman.text.sentences import Segmenter, Sentence
+from dragoman.text.spans import SpanKind
+from dragoman.text.writing import opens_line, source_of, space_after
+
+# Text is escaped a word or a sign at a time, because an escaped piece cannot be cut. A number keeps
+# its full stop, with which it could start a list.
+_CHUNK = re.compile(r"(?s)\d+[.)](?!\S)|\w+|.")
+_MID_LINE = "a"  # put before a sentence that does not open its line, for the escaping to see
 
 
-class SecondLeg:
-    """Translates on from one sentence's first drafts, for each place where the sentence occurs."""
+class English:
+    """A first leg's candidate, as the source of the second."""
 
-    def __init__(self, first: Leg, last: Leg, drafts: list[Draft], place: tuple[int, ...]) -> None:
-        self._first, self._last, self._draft, self._place = first, last, drafts[0], place
-        self._known: dict[Hashable, list[Draft]] = {}  # repeats mostly give the same English
-        whole = last.options.target_prefix or last.options.split_sentences == "none"
+    def __init__(self, segment: Segment, candidate: Candidate, options: Options) -> None:
+        """`options` are the request's."""
+        self._segment, self._segments, self._parts = segment, list[Segment](), list[TextPart]()
+        self._block, self._start = _block_of(segment, candidate.pieces)
+        is_whole = options.target_prefix or options.split_sentences == "none"
         self._options = Options(
-            split_sentences="none" if whole else "all", glossary_mode="inflected"
+            split_sentences="none" if is_whole else "all",
+            glossary=candidate.term_words,
+            glossary_mode="inflected",
         )
 
-    def translate(self, part: TextPart, segment: Segment) -> Searches:
-        first = TextPart(segment.start, segment.end)
-        self._first.restore(first, segment, [self._draft])
-        if not self._draft.words:  # it was copied, and is no English for the second model
-            part.found, part.warnings, part.texts = first.found, first.warnings, first.texts
-            return
-        words, placement = arrange(segment, self._draft, self._first.profile.spec.tokenizer)
-        english = pivot_block(segment, pieces_of(segment, words, placement))
-        terms = terms_in_draft(segment, self._draft, self._first.profile.spec.tokenizer)
-        sentences = Segmenter(replace(self._options, glossary=terms)).sentences(
-            english.block, PIVOT
-        )
-        parts: list[TextPart] = []
-        segments = [each for sentence in sentences for each in self._last.prepare(sentence)]
-        for each in segments[:1]:
-            each.accelerator = segment.accelerator
-        written = self._draft.text
-        for each in segments:
-            each.escapes = segment.escapes | each.escapes
-            key = each.as_decoded
-            if not each.has_words:
-                self._known[key] = [copied_draft(each)]
-            elif key not in self._known:
-                self._known[key] = yield from self._last.decode_and_repair(
-                    each, (*self._place, 0, len(parts))
+    def segments(self, segments_of: Callable[[Sentence], Iterable[Segment]]) -> list[Segment]:
+        """As the second translator takes them."""
+        sentences = Segmenter(self._options).sentences(self._block, PIVOT)
+        self._segments = [each for sentence in sentences for each in segments_of(sentence)]
+        for each in self._segments[:1]:
+            each.accelerator = self._segment.accelerator
+        for each in self._segments:
+            each.escapes = self._segment.escapes | each.escapes
+        return self._segments
+
+    def add_part(self, segment: Segment) -> TextPart:
+        """The part that is to hold the translation of one of its segments."""
+        self._parts.append(TextPart(segment.start - self._start, segment.end - self._start))
+        return self._parts[-1]
+
+    def join(self, part: TextPart, first: TextPart) -> None:
+        """Fills in the source's `part`, from the first leg's and from its own."""
+        found = {use.entry for each in self._segments for use in each.terms}
+        found |= {span.term for each in self._segments for span in each.spans if span.term}
+        lost = [use.entry for use in self._segment.terms if use.entry not in found]
+        first.warnings += missing_terms(lost)  # no English words were found for these
+        english = self._block.source[self._start :]
+        join_legs(part, first, english, self._parts)
+        proses = [each.prose for each in self._parts if each.prose]
+        space_after(part, self._segment, proses[-1] if proses else english)
+
+
+def _block_of(segment: Segment, pieces: Iterable[Piece]) -> tuple[Block, int]:
+    """Also returns where the sentence starts in the block's source."""
+    lead = "" if opens_line(segment) else _MID_LINE
+    written = list(_written(segment, pieces, opens=not lead))
+    block = Block(lead + "".join(raw for raw, _ in written), segment.block.syntax)
+    end, copies = len(lead), dict[Mark, Mark]()
+    for raw, meaning in written:
+        start, end = end, end + len(raw)
+        if isinstance(meaning, Mark):
+            copies[meaning] = block.add_mark(start, end)
+        else:
+            block.add_text(start, end, meaning)
+    for mark, copy in copies.items():
+        if mark.partner is not None:  # which may lie in another sentence, before or after this one
+            far = sys.maxsize if mark.opens else -1
+            copy.partner = copies.get(mark.partner) or Mark(far, far, far, "")
+    block.close()
+    return block, len(lead)
+
+
+def _written(
+    segment: Segment, pieces: Iterable[Piece], *, opens: bool
+) -> Iterator[tuple[str, str | Mark]]:
+    """Each piece's form in the document, with its mark or with what is to be read for it."""
+    escape = segment.block.syntax.escape
+    for is_text, run in itertools.groupby(pieces, key=lambda piece: isinstance(piece, str)):
+        for piece in _CHUNK.findall("".join(map(str, run))) if is_text else run:
+            if isinstance(piece, str):
+                yield segment.escapes.get(piece) or escape(piece, opens), piece
+            elif isinstance(piece, Mark):
+                yield piece.markup, piece
+            elif isinstance(piece, Verbatim):
+                yield piece.raw, piece.meaning
+            elif piece.term is not None:
+                yield escape(piece.term, opens), OBJECT
+            else:
+                yield (
+                    source_of(segment, piece),
+                    ORNAMENT if piece.kind is SpanKind.ORNAMENT else OBJECT,
                 )
-            parts.append(TextPart(each.start - english.start, each.end - english.start))
-            self._last.restore(parts[-1], each, self._known[key])
-            if each.has_words:
-                written = self._known[key][0].text
-        first.warnings += missing_terms(_lost_entries(segment, segments))
-        join_legs(part, first, english.text, parts)
-        space_after(part, segment, written)
-
-
-def _lost_entries(segment: Segment, english: list[Segment]) -> list[str]:
-    """Those of the terms for which no English words were found."""
-    found = {use.entry for each in english for use in each.terms}
-    found |= {span.term for each in english for span in each.spans if span.term}
-    return [use.entry for use in segment.terms if use.entry not in found]
-
-
-def raw_through_english(item: RoutedText, part: TextPart, first: Leg, last: Leg) -> Searches:
-    english = TextPart(part.start, part.end)
-    yield from first.raw(item, english)
-    text = english.texts[0]
-    yield from last.raw(item._replace(text=text), second := TextPart(0, len(text)))
-    join_legs(part, english, text, [second])
+            opens = False
 
 
 def join_legs(part: TextPart, first: TextPart, english: str, seconds: list[TextPart]) -> None:
     """Fills in `part`. The English may have become several sentences, or none."""
-    ranks = range(max([1, *(len(each.found) for each in seconds)]))
+    ranks = range(max([1, *(len(each.texts) for each in seconds)]))
     joined = [join_parts(english, seconds, rank) for rank in ranks]
-    part.found = [first.found[0] + found for _, found in joined]
+    part.scores = [both for _, scores in joined if (both := first.scores_at(0) + scores)]
     part.warnings = first.warnings + [warning for each in seconds for warning in each.warnings]
     part.details |= _joined_details([each.details for each in seconds]) | {"pivot_text": english}
     part.texts = [text for text, _ in joined]

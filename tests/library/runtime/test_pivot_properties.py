@@ -42,7 +42,14 @@ def through_english(translator, text, first, last, seed, **options):
         seed,
         then=renaming(last, "car", "auto"),
     )
-    result = model(text, source="de", target="fr", glossary={"Fach": "case <7>"}, **options)
+    result = model(
+        text,
+        source="de",
+        target="fr",
+        glossary={"Fach": "case <7>"},
+        glossary_mode="exact",
+        **options,
+    )
     assert [result.text.count(each) for each in ("{city}", "Łódź", "🎉")] == [
         text.count(each) for each in ("{city}", "Łódź", "🎉")
     ]

@@ -93,8 +93,11 @@ def test_a_link_whose_text_is_its_label_keeps_its_target(scripted):
 def test_glossary(scripted):
     terms = {"cart": "Korb", "cart horse": "Gaul", "Apple": "<Apple>", "user_id": "Kennung"}
     text = "Cart, carts, cart horse, apple, Apple and user_id"
-    assert scripted()(text, glossary=terms).text == "Korb, carts, Gaul, apple, <Apple> and Kennung"
-    alone = scripted()("<b>Apple</b> cart", glossary=terms, format="html")
+    assert (
+        scripted()(text, glossary=terms, glossary_mode="exact").text
+        == "Korb, carts, Gaul, apple, <Apple> and Kennung"
+    )
+    alone = scripted()("<b>Apple</b> cart", glossary=terms, glossary_mode="exact", format="html")
     assert (alone.text, alone.length) == ("<b>&lt;Apple&gt;</b> Korb", 0)
     for glossary, format in (({"": "a"}, "text"), ({"a": "b\nc"}, "text"), (terms, "raw")):
         with pytest.raises(InvalidField, match="glossary"):

@@ -14,6 +14,8 @@ __all__ = ["Block", "Document", "parse"]
 
 def parse(source: str, options: Options) -> Document:
     document = _parse_format(source, options)
+    if "{" not in source and "&" not in source:  # no ICU message, not even in entities
+        return document
     if options.format == "markdown":
         leave_messages(document, "an ICU message is not translated in Markdown")
     elif options.target_prefix:

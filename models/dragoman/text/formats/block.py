@@ -1,6 +1,7 @@
 """What every format's parser gives: running text, and the way back from it to the source."""
 
 import bisect
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple, Protocol
@@ -74,6 +75,8 @@ class Block:
 
     def source_range(self, start: int, end: int) -> tuple[int, int]:
         """Where text[start:end] lies in the source, without the marks at its edges."""
+        if len(self._pieces) == 1 and (only := self._pieces[0]).verbatim:
+            return only.start + start, only.start + end
         first, last = self._piece_at(start), self._piece_at(end - 1)
         if first.verbatim:
             source_start = first.start + start - first.position
@@ -100,3 +103,12 @@ class Block:
 
     def _piece_at(self, position: int) -> _Piece:
         return self._pieces[bisect.bisect(self._pieces, position, key=lambda p: p.position) - 1]
+
+
+def masked(source: str, masks: Iterable[tuple[int, str]]) -> str:
+    """The source with each mask written over it from its position. They are in order, and apart."""
+    parts, end = list[str](), 0
+    for start, mask in masks:
+        parts += source[end:start], mask
+        end = start + len(mask)
+    return "".join(parts) + source[end:]

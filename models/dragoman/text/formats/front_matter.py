@@ -20,6 +20,8 @@ _YAML_TITLE = re.compile(
             |[ \t]*+\r?\n[ \t]++(?=[^\s\#]))++ ) (?!:) )""",
     re.VERBOSE | re.MULTILINE,
 )
+# tomlkit does not say where a value lies. Without that, a reply's sentences could not give the
+# title's place in the source, and a stream could not copy the text around it.
 _TOML_TITLE = re.compile(
     r"""^title [ \t]*+ = [ \t]*+
         (?: "(?P<double>(?:[^"\\\n]|\\.)++)" | '(?P<literal>[^'\n]++)' )""",

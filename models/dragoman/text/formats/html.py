@@ -1,15 +1,55 @@
-"""HTML: which elements part blocks, which lie within a sentence, and which are left alone."""
+"""HTML: which elements part blocks, which are left alone, and which attributes hold prose."""
 
-from collections.abc import Mapping
+import html
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from dragoman.errors import TooLarge
 from dragoman.options import Tags
-from dragoman.text.formats.attributes import add_attributes
 from dragoman.text.formats.block import OBJECT, ORNAMENT, Block, Mark, Syntax
-from dragoman.text.formats.document import Document
-from dragoman.text.formats.html_text import HtmlSyntax, decoded_runs
-from dragoman.text.formats.tags import Token, read_start_tag, tokenize
+from dragoman.text.formats.document import Document, Rewrite
+from dragoman.text.formats.tags import StartTag, Token, read_start_tag, tokenize
+
+_ENTITY = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|[a-zA-Z][a-zA-Z0-9]{1,31};?)")
+
+_ON_ANY_ELEMENT = frozenset(
+    (
+        *("alt", "title", "placeholder", "aria-label", "aria-description", "aria-placeholder"),
+        *("aria-roledescription", "aria-valuetext"),
+    )
+)
+_META_WITH_PROSE = frozenset(
+    (
+        *("description", "og:description", "og:title", "og:image:alt"),
+        *("twitter:description", "twitter:title", "twitter:image:alt"),
+    )
+)
+
+
+class HtmlSyntax:
+    def __init__(self, also_escaped: str = "") -> None:
+        self._entities = {
+            ord(sign): "&quot;" if sign == '"' else f"&#{ord(sign)};" for sign in also_escaped
+        }
+
+    def escape(self, text: str, opens_line: bool) -> str:
+        return html.escape(text, quote=False).translate(self._entities)
+
+    def seal(self, copied: str) -> str:
+        return copied.removesuffix("<") + "&lt;" if copied.endswith("<") else copied
+
+
+def decoded_runs(source: str, start: int, end: int) -> Iterator[tuple[int, int, str | None]]:
+    """The range in runs: an entity with its character, or plain text with None."""
+    for entity in _ENTITY.finditer(source, start, end):
+        decoded = html.unescape(entity[0])
+        if 0 < len(decoded) <= 2 and decoded != entity[0]:
+            yield start, entity.start(), None
+            yield entity.start(), entity.end(), decoded
+            start = entity.end()
+    yield start, end, None
 
 
 def _names(names: str) -> frozenset[str]:
@@ -245,3 +285,42 @@ def parse_html(source: str, tags: Tags, max_depth: int) -> Document:
     )
     Walker(source, HtmlSyntax(), document, max_depth, elements).html(0, len(source))
     return document
+
+
+def add_attributes(document: Document, source: str, tag: StartTag, around: Syntax) -> None:
+    """`around` is the syntax of the text that the tag stands in."""
+    for name, attribute in tag.attributes.items():
+        # Without quotes, braces hold an expression of JSX or of a template.
+        if not _holds_prose(tag, name) or (not attribute.quote and "{" in attribute.value):
+            continue
+        # In Markdown, a bar ends a table's cell even inside a tag.
+        bar = "" if isinstance(around, HtmlSyntax) else "|"
+        block = Block(source, HtmlSyntax(attribute.quote + bar))
+        for run in decoded_runs(source, attribute.start, attribute.end):
+            block.add_text(*run)
+        document.add_attribute_value(block)
+        if not attribute.quote and any(map(str.isalpha, attribute.value)):
+            write = partial(_quoted, attribute.value)
+            document.rewrites.append(Rewrite(attribute.start, attribute.end, write))
+
+
+def _holds_prose(tag: StartTag, name: str) -> bool:
+    def value_of(other: str) -> str:
+        return tag.attributes[other].value.lower() if other in tag.attributes else ""
+
+    match tag.name, name:
+        case "meta", "content":
+            return not _META_WITH_PROSE.isdisjoint(map(value_of, ("name", "property", "itemprop")))
+        case "input", "value":  # a button with a name sends its value to the server
+            return value_of("type") in ("button", "reset", "submit") and not value_of("name")
+        case "optgroup" | "option" | "track", "label":
+            return True
+        case "link" | "style", "title":  # it names a set of style sheets, by which scripts find it
+            return False
+    return name in _ON_ANY_ELEMENT
+
+
+def _quoted(original: str, translation: str) -> str:
+    if translation == original:
+        return original
+    return '"' + translation.replace('"', "&quot;") + '"'

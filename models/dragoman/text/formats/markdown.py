@@ -4,6 +4,7 @@ The parser reads a copy of the source in which the syntax of other dialects is d
 """
 
 import itertools
+import re
 from collections import deque
 from typing import Any
 
@@ -12,14 +13,38 @@ from dragoman.text.formats.document import Document
 from dragoman.text.formats.front_matter import read_front_matter
 from dragoman.text.formats.heading_anchors import Headings
 from dragoman.text.formats.html import Walker
+from dragoman.text.formats.markdown_dialects import (
+    MARKDOWN_CONTAINER,
+    Extension,
+    disguise_lines,
+    hide_extensions,
+)
 from dragoman.text.formats.markdown_events import Event, read_events
-from dragoman.text.formats.markdown_extensions import Extension, hide_extensions
-from dragoman.text.formats.markdown_lines import MARKDOWN_CONTAINER, disguise_lines
-from dragoman.text.formats.markdown_text import MarkdownSyntax
 from dragoman.text.formats.tags import tokenize
+
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,32};)|#(?=\s*$)")
+_STARTS_A_BLOCK = re.compile(r"\A(\d{1,9}(?=[.)](?:\s|$))|(?=[-+#]|!!!))")
+_STARTS_AN_EXTENSION = re.compile(r"\A(?:=|:(?![^\s:])|\?(?=\?\?)|/(?=//))")
+# Python-Markdown would show a backslash before these, and every renderer reads an entity.
+_ENTITIES = {"<": "&lt;", "&": "&amp;", "~": "&#126;"}
 
 _OPENERS = {"Emphasis": 1, "Strong": 2, "Strikethrough": 1, "Link": 1}  # and their lengths
 _EXTENSION_PAIR = "Extension"  # an element's name for the walker, which no tag can have
+
+
+class MarkdownSyntax:
+    def escape(self, text: str, opens_line: bool) -> str:
+        text = _SPECIAL.sub(lambda sign: _ENTITIES.get(sign[0], "\\" + sign[0]), text)
+        if not opens_line:
+            return text
+        text = _STARTS_AN_EXTENSION.sub(lambda sign: f"&#{ord(sign[0])};", text)
+        return _STARTS_A_BLOCK.sub(r"\1\\", text)
+
+    def seal(self, copied: str) -> str:
+        """A sign that is text only because its partner is missing must not find one."""
+        if re.fullmatch(r"[\W_]+", copied) and not re.search(r"\\.", copied):
+            return self.escape(copied, opens_line=False)
+        return copied
 
 
 class _Reader:

@@ -4,10 +4,9 @@ import re
 from collections import deque
 
 from dragoman.options import Splitting
-from dragoman.text.formats.block import OBJECT, Block
+from dragoman.text.formats.block import OBJECT, Block, masked
 from dragoman.text.formats.document import Document
 from dragoman.text.formats.icu_messages import find_choices
-from dragoman.text.formats.masking import masked
 
 _NOT_A_BREAK = r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
 _BLOCKS = {
@@ -31,6 +30,10 @@ class PlainSyntax:
 
 def parse_plain(source: str, splitting: Splitting) -> Document:
     document, syntax = Document(), PlainSyntax()
+    if "{" not in source and source.isprintable():  # it is one line, and has no ICU choice
+        (block := Block(source, syntax)).add_text(0, len(source))
+        document.add(block)
+        return document
     choices = list(find_choices(source))
     malformed = deque(each for each in choices if each.problem)
     # The line breaks within an ICU choice are its layout, and end no block.

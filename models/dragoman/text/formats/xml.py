@@ -4,8 +4,7 @@ import re
 
 from dragoman.options import Tags
 from dragoman.text.formats.document import Document
-from dragoman.text.formats.html import Elements, Walker
-from dragoman.text.formats.html_text import HtmlSyntax
+from dragoman.text.formats.html import Elements, HtmlSyntax, Walker
 from dragoman.text.formats.tags import tokenize
 
 _CDATA = re.compile(r"<!\[CDATA\[")

@@ -1,1 +1,1 @@
-"""Turns blocks of text into sentences for the model: splitting, spans, casing and terms."""
+"""Moved to `dragoman.text`."""

@@ -1,1 +1,1 @@
-"""Puts spans, tags and spacing back into a translation, and adds its warnings."""
+"""Moved to `dragoman.text`."""

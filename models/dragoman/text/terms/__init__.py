@@ -1,1 +1,1 @@
-"""Makes a translation use a glossary's terms, in the forms that its grammar needs."""
+"""A glossary's terms: where a source has them, and which forms of them a translation may have."""

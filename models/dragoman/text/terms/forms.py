@@ -3,12 +3,14 @@
 import functools
 import itertools
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import regex
 
-from dragoman.text.prepare.lexicon import Lexicon, lexicon_of
-from dragoman.text.prepare.scripts import has_unspaced
+from dragoman.text.scripts import has_unspaced
+from dragoman.text.terms.lexicon import Lexicon, lexicon_of
 
 # Languages that write compounds as one word, with what may link the parts.
 _LINKS = {
@@ -33,7 +35,7 @@ _FORMS_OF_A_VERB = 11  # at least
 _SHORTEST_PART = 3  # letters in one part of a compound
 _LONGEST_FUNCTION_WORD = 3  # inside a term of several words, where it is not inflected
 _MOST_FORMS = 400
-_MOST_CHARACTERS = 4000  # in all of an entry's forms, since each is spelled as a path of tokens
+_MOST_CHARACTERS = 4000  # in all of an entry's forms, since each is spelled out for a search
 _GUESSED_ENDING = 3  # letters that may follow a word which the dictionary lacks
 _LETTERS = r"[\p{L}\p{M}]*+"
 
@@ -56,7 +58,11 @@ class Forms:
         return regex.compile(rf"(?<=({_LETTERS[:-1]}))(?:{forms})(?=({_LETTERS}))")
 
     def count_in(self, text: str) -> int:
-        return sum(self._stands(*found.groups()) for found in self._pattern.finditer(_plain(text)))
+        return len(self.places_in(text))
+
+    def places_in(self, text: str) -> list[tuple[int, int]]:
+        found = self._pattern.finditer(_plain(text))
+        return [each.span() for each in found if self._stands(*each.groups())]
 
     def _stands(self, before: str, after: str) -> bool:
         """Whether the letters that touch a form leave it the same word, or a compound of it."""
@@ -98,6 +104,12 @@ def forms_of(entry: str, language: str) -> Forms:
     return Forms(entry, tuple(map(" ".join, itertools.product(*choices))), is_complete, lexicon)
 
 
+def absent_entries(uses: Iterable[Forms], text: str) -> list[str]:
+    """An entry for each use that the text has no form for."""
+    counts = Counter(uses).items()
+    return [forms.entry for forms, count in counts for _ in range(count - forms.count_in(text))]
+
+
 def _word_forms(word: str, lexicon: Lexicon) -> list[str]:
     """The word, then its other forms from the shortest. A compound takes those of its last part."""
     starts = [0, *(found.end() for found in regex.finditer("[-'’]", word))]
@@ -135,7 +147,8 @@ def _with_case_of(model: str, form: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return text.lower().translate(_ALIKE)
+    """Character for character."""
+    return text.replace("İ", "i").lower().translate(_ALIKE)
 
 
 # Models write these letters and signs either way.

@@ -2,9 +2,9 @@
 
 import regex
 
-from dragoman.text.prepare.lexicon import Lexicon, lexicon_of
-from dragoman.text.prepare.segment import Segment, TermUse
+from dragoman.text.segment import Segment, TermUse
 from dragoman.text.terms.forms import Forms
+from dragoman.text.terms.lexicon import Lexicon, lexicon_of
 
 _INFINITIVES = {
     **dict.fromkeys(("de", "nl"), r"\p{Ll}.*(en|ln|rn|an|un)"),

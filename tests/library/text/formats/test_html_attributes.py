@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dragoman.catalog.routes import Route, RoutedText
 from dragoman.errors import DragomanError
 from dragoman.options import Options, Tags
-from dragoman.text.pipeline import TextPipeline
+from dragoman.runtime.pipeline import Pipeline
 from support.scripted import echo, reverse, says, unruly
 
 
@@ -98,7 +98,7 @@ def test_a_sentence_keeps_its_language_around_an_attribute_in_another(german):
     text = '<p>Da <img alt="the old car"> steht schon lange ein car in der Stadt.</p>'
     stretches = ((0, "de"), (text.index("the old"), "en"))
     item = RoutedText(0, text, Route("last", "de", "de"), stretches=stretches)
-    pipeline = TextPipeline([item], Options(format="html", include=["sentences"]))
+    pipeline = Pipeline([item], Options(format="html", include=["sentences"]))
     [direction] = pipeline.parse()
     pipeline.give_up(direction, DragomanError("no model"))
     [result] = pipeline.results()

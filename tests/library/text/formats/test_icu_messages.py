@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dragoman.options import Options
 from dragoman.text.formats import parse
 from dragoman.text.formats.icu_syntax import Argument, Choice, Count, read_message
-from dragoman.text.icu.expansion import MOST_GROWTH
+from dragoman.text.icu.message import MOST_GROWTH
 from dragoman.text.icu.plural_rules import samples_by_category
 from support.scripted import echo, reverse, says, unruly
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dragoman.text.prepare.glossary import Glossary
-from dragoman.text.prepare.lexicon import lexicon_of
 from dragoman.text.terms.forms import forms_of
+from dragoman.text.terms.glossary import Glossary
+from dragoman.text.terms.lexicon import lexicon_of
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Translates with our own engine. Start at `translator.py`."""

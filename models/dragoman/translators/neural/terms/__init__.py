@@ -1,0 +1,1 @@
+"""Makes a translation use a glossary's terms, in the forms that its grammar needs."""
