@@ -43,8 +43,10 @@ dashboard: $(VENV)/.installed-dev
 constraints: $(VENV)/.installed-dev
 	$(BIN)/python -m pip freeze --exclude-editable | sed -e 's/+.*//' -e '/^triton=/d' > constraints.txt
 
+# A failed try leaves no $@, or the next one would take an environment without pip for a whole one.
 $(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12')"
+	$(PYTHON) -m venv $(VENV) || { rm -f $(BIN)/python*; exit 1; }
 
 $(VENV)/.installed: $(SOURCES) | $(BIN)/python
 	@echo "Installing into $(VENV). The first time takes a few minutes."
