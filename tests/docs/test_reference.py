@@ -8,7 +8,7 @@ import dragoman
 import dragoman_serve.client
 from docs.pages import ROOT, code_spans
 from dragoman.catalog.catalog_file import build_catalog
-from dragoman.catalog.language_list import list_languages
+from dragoman.catalog.listing import list_languages
 from dragoman.catalog.router import Router
 from dragoman.errors import ErrorCode
 from dragoman_serve.settings import Settings
