@@ -75,6 +75,9 @@ class Archive:
     def replace(self, name: str, content: bytes | Element) -> None:
         self._replaced[name] = content if isinstance(content, bytes) else write_xml(content)
 
+    def remove(self, name: str) -> None:
+        del self._members[name]
+
     def to_bytes(self) -> bytes:
         """In the same order, but `mimetype` is first and uncompressed, as ODF and EPUB ask."""
         output = io.BytesIO()

@@ -1,23 +1,29 @@
 """One file's way: extract its units, translate them in batches, merge them back, and report."""
 
-from collections.abc import Callable, Iterator
+import io
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from dragoman.documents.formats import format_of
 from dragoman.documents.languages import Progress, TranslateTexts, detect_source, target_tag
-from dragoman.documents.plain import PLAIN_FORMATS, extract_plain
+from dragoman.documents.plain import BATCH_CHARACTERS, BATCH_TEXTS, PLAIN_FORMATS, extract_plain
 from dragoman.documents.reading import (
     check_content,
-    check_output_name,
+    check_output,
     naming_file,
     read_earlier_output,
     read_file,
 )
-from dragoman.documents.unit import WHOLE_FILE, FileRequest, Unit, has_letters, skipped
-from dragoman.documents.warnings import placed_warnings, warnings_of
+from dragoman.documents.unit import WHOLE_FILE, Extraction, FileRequest, Unit, has_letters, skipped
+from dragoman.documents.warnings import (
+    Warnings,
+    encoding_guessed,
+    placed_warnings,
+    whole_file_warnings,
+)
 from dragoman.errors import InvalidField, InvalidFile
-from dragoman.io.lines import BATCH_CHARACTERS, BATCH_TEXTS, with_composed_accents
+from dragoman.io.encoding import with_composed_accents
 from dragoman.io.replacing import replacing
 from dragoman.options import Format, TranslateOptions
 from dragoman.options.keywords import options_from_keywords
@@ -68,91 +74,121 @@ class FileTranslation:
         file_format = None if "format" in keywords else format_of(path, content)
         data = read_file(path, file_format) if content is None else content
         check_content(data, file_format)
+        if output is not None:
+            check_output(path, output, file_format)
         self._target = target_tag(translate, keywords)
         self._is_plain = file_format is None
+        self._warnings = Warnings()
+        self._characters_done = 0
         self._read_output: Callable[[], bytes | None] = lambda: None
         self._earlier_output = None
+        self._parts: Callable[[], Iterable[Extraction]]  # a plain file is read anew at each call
+
+        def on_guess(guessed: str) -> None:
+            self._warnings.add(encoding_guessed(guessed))
+
         if file_format is None:
             self._keywords.setdefault("format", PLAIN_FORMATS.get(path.suffix.lower(), "text"))
-            self._extraction = extract_plain(data, encoding, options_from_keywords(self._keywords))
+            options = options_from_keywords(self._keywords)
+            self._parts = partial(extract_plain, data, encoding, options, on_guess)
             return
         if output is not None:
-            check_output_name(path, output, file_format)
             self._read_output = partial(read_earlier_output, path, output, file_format)
             self._earlier_output = self._read_output()
         request = FileRequest(
             target=self._target,
             source=keywords.get("source") if self._has_source else None,
             encoding=encoding,
+            on_guess=on_guess,
             earlier_output=self._earlier_output,
             mark_all_for_review=mark_for_review,
         )
-        self._extraction = file_format.load()(data, request)
-        if not self._has_source and self._extraction.source:
-            self._keywords["source"] = self._extraction.source
+        extraction = file_format.load()(data, request)
+        self._parts = lambda: [extraction]
+        if not self._has_source and extraction.source:
+            self._keywords["source"] = extraction.source
 
     @property
     def _has_source(self) -> bool:
         return (self._keywords.get("source") or "auto").lower() != "auto"
 
     def run(self, progress: Progress) -> tuple[bytes, FileReport]:
-        extraction = self._extraction
-        for unit in extraction.units:
-            unit.translation = unit.text
-        units = [unit for unit in extraction.units if has_letters(unit.text)]
-        own_warnings = self._settle_source(units)
-        source = self._translate_units(units, progress)
-        content = extraction.merge()
+        total = sum(
+            len(text)
+            for part in self._parts()
+            for texts in self._by_format_and_text(part).values()
+            for text in texts
+        )
+        content, source, translated, kept, has_changed = io.BytesIO(), None, 0, 0, False
+        for part in self._parts():
+            units = [unit for unit in part.units if has_letters(unit.text)]
+            self._settle_source(units)
+            self.characters = total
+            source = self._translate_part(part, progress, source)
+            content.write(part.merge())
+            self._warnings.add_all_of(part)
+            translated += sum(unit.translation is not None for unit in units)
+            kept += part.kept
+            has_changed |= any(unit.translation not in (None, unit.text) for unit in units)
+        progress(1)
         if self._read_output() != self._earlier_output:  # a person may have saved a translation
             raise InvalidFile("its output was edited meanwhile, and was left alone; run again")
-        translated = [unit for unit in units if unit.translation is not None]
-        if not extraction.kept and all(unit.translation == unit.text for unit in translated):
-            cause = "all of its text came back unchanged" if units else "no text was found in it"
-            own_warnings.append(skipped(WHOLE_FILE, f"nothing was translated: {cause}"))
-        return content, FileReport(
+        if not kept and not has_changed:
+            cause = "all of its text came back unchanged" if total else "no text was found in it"
+            self._warnings.add(skipped(WHOLE_FILE, f"nothing was translated: {cause}"))
+        return content.getvalue(), FileReport(
             source=source,
             target=self._target,
-            units=len(translated),
-            kept=extraction.kept,
-            warnings=own_warnings + warnings_of(extraction),
+            units=translated,
+            kept=kept,
+            warnings=self._warnings.as_list(),
         )
 
-    def _settle_source(self, units: list[Unit]) -> list[FileWarning]:
+    def _settle_source(self, units: list[Unit]) -> None:
         """A plain file's lines are detected one by one, as they are in a pipe."""
         if self._has_source or self._is_plain or not units:
-            return []
+            return
         found = detect_source(self._translate, units, self._keywords)
         self._keywords["source"] = found.source
-        if all(warning.code != WarningCode.LANGUAGE_UNSURE for warning in found.warnings):
-            return []
-        message = f"it was taken to be in {found.source!r}, but that is a guess; state its source"
-        return [FileWarning(WarningCode.LANGUAGE_UNSURE, message, WHOLE_FILE)]
+        if any(warning.code == WarningCode.LANGUAGE_UNSURE for warning in found.warnings):
+            message = (
+                f"it was taken to be in {found.source!r}, but that is a guess; state its source"
+            )
+            self._warnings.add(FileWarning(WarningCode.LANGUAGE_UNSURE, message, WHOLE_FILE))
 
-    def _translate_units(self, units: list[Unit], progress: Progress) -> str | None:
-        """Returns the source's language. A text that occurs many times is translated once."""
+    def _by_format_and_text(self, part: Extraction) -> dict[Format, dict[str, list[Unit]]]:
+        """A text that occurs many times is translated once."""
         alike: dict[Format, dict[str, list[Unit]]] = {}
-        for unit in units:
-            text_format = self._keywords.get("format", unit.format)
-            alike.setdefault(text_format, {}).setdefault(unit.text, []).append(unit)
-        self.characters = sum(len(text) for texts in alike.values() for text in texts)
-        done = size = 0
-        source = None
+        for unit in part.units:
+            if has_letters(unit.text):
+                text_format = self._keywords.get("format", unit.format)
+                alike.setdefault(text_format, {}).setdefault(unit.text, []).append(unit)
+        return alike
+
+    def _translate_part(
+        self, part: Extraction, progress: Progress, source: str | None
+    ) -> str | None:
+        """Returns the language of the file's first text, which is `source` if that is known."""
+        for unit in part.units:
+            unit.translation = unit.text
+        size = 0
 
         def batch_progress(share: float) -> None:
-            progress((done + share * size) / self.characters)
+            progress((self._characters_done + share * size) / self.characters)
 
-        for text_format, units_by_text in alike.items():
+        for text_format, units_by_text in self._by_format_and_text(part).items():
             keywords: TranslateOptions = {**self._keywords, "format": text_format}
             for batch in _batches(list(units_by_text)):
-                done, size = done + size, sum(map(len, batch))
-                texts = list(map(with_composed_accents, batch))
+                size, texts = sum(map(len, batch)), list(map(with_composed_accents, batch))
                 translations = self._translate(texts, keywords, batch_progress)
+                self._characters_done += size
                 for text, translation in zip(batch, translations, strict=True):
                     source = source or translation.source
+                    for warning in whole_file_warnings(translation):
+                        self._warnings.add(warning)
                     for unit in units_by_text[text]:
                         unit.translation = translation.text
                         unit.warnings += placed_warnings(unit, translation)
-        progress(1)
         return source
 
 

@@ -1,14 +1,14 @@
 """Which module reads which file. A format is a module with `extract` in it, and a line here."""
 
 import importlib
-import io
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+from dragoman.documents.plain import PLAIN_FORMATS
 from dragoman.documents.unit import Extract
-from dragoman.errors import InvalidFile
-from dragoman.io.encoding import as_text
+from dragoman.errors import InvalidFile, brief
+from dragoman.io.encoding import as_text, open_bytes
 
 
 class FileFormat(NamedTuple):
@@ -46,32 +46,60 @@ FORMATS = {
     **_named("srt", FileFormat("subtitles.srt")),
     **_named("vtt", FileFormat("subtitles.vtt")),
 }
-# What to save each as.
-REFUSED = {".pdf": "docx", ".doc": "docx", ".ppt": "pptx", ".pps": "pptx", ".xls": "xlsx"}
+# Formats that are often brought and are not read, with what to save each as.
+SAVE_AS = {
+    **dict.fromkeys((".pdf", ".doc", ".dot", ".rtf", ".pages", ".wpd"), "docx"),
+    **dict.fromkeys((".ppt", ".pps", ".key"), "pptx"),
+    **dict.fromkeys((".xls", ".xlsb", ".csv", ".tsv", ".numbers"), "xlsx"),
+    **dict.fromkeys((".strings", ".xcstrings", ".resx", ".ts"), "XLIFF"),
+    **dict.fromkeys((".ass", ".ssa", ".sub"), "srt"),
+    **dict.fromkeys((".rst", ".adoc", ".tex"), "Markdown"),
+    **dict.fromkeys((".eml", ".msg"), "HTML"),
+    **dict.fromkeys((".mobi", ".azw3"), "EPUB"),
+}
 _XML_HEAD_CHARACTERS = 1 << 16  # room for a licence before the root element
 
 
 def format_of(path: Path, content: bytes | None = None) -> FileFormat | None:
-    """None for a plain file, as XML is unless it holds Android's resources.
+    """None for plain text, HTML or Markdown. If `content` is given, `path` is only a name.
 
-    If `content` is given, `path` is only a name.
+    Any other file is refused, since translating it as prose would wreck its syntax.
     """
     extension = path.suffix.lower()
-    if extension in REFUSED:
-        kind = "PDF" if extension == ".pdf" else f"the old binary format {extension}"
-        raise InvalidFile(f"{kind} cannot be translated; convert the file to {REFUSED[extension]}")
-    if extension == ".xml" and path.name != "strings.xml" and not _holds_resources(path, content):
+    if extension in PLAIN_FORMATS:
         return None
-    return FORMATS.get(extension)
+    if extension == ".xml" and path.name != "strings.xml" and not _holds_resources(path, content):
+        raise InvalidFile(
+            "XML other than Android's resources cannot be translated by its name; give it the"
+            " extension .xlf if it is XLIFF, or use --format html to translate all of its text"
+        )
+    if extension in FORMATS:
+        return FORMATS[extension]
+    if content is None and (path.is_fifo() or path.is_char_device()):  # as standard input is
+        return None
+    if extension in SAVE_AS:
+        raise InvalidFile(
+            f"{extension} files cannot be translated; convert the file to {SAVE_AS[extension]}"
+        )
+    cause = f"{brief(extension)} is not a known format" if extension else "it has no extension"
+    raise InvalidFile(f"{cause}; if it is plain prose, name it .txt or use --format text")
+
+
+def has_known_format(path: Path) -> bool:
+    try:
+        format_of(path)
+    except InvalidFile:
+        return False
+    return True
 
 
 def _holds_resources(path: Path, content: bytes | None) -> bool:
     if content is None and not path.is_file():  # a pipe can be read only once
         return False
-    with path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content)) as file:
+    with path.open("rb") if content is None else open_bytes(content) as file:
         try:
             head = as_text(file).read(_XML_HEAD_CHARACTERS)
-        except UnicodeError:  # the reader of plain files names the fault
+        except UnicodeError:
             return False
     return (
         re.match(r"(?s)(?>\s|<\?.*?\?>|<!--.*?-->)*+<(!DOCTYPE )?resources[\s>]", head) is not None

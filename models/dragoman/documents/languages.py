@@ -33,13 +33,7 @@ def detect_source(
 
 
 def _probe(translate: TranslateTexts, text: str, keywords: TranslateOptions) -> Translation:
-    cheapest = TranslateOptions(
-        source=keywords.get("source"),
-        target=keywords.get("target"),
-        model=keywords.get("model"),
-        strategy=Greedy(),
-        max_tokens=1,
-        split_sentences="none",
-    )
+    cheapest = {name: keywords.get(name) for name in ("source", "target", "model")}
+    cheapest |= {"strategy": Greedy(), "max_tokens": 1, "split_sentences": "none"}
     [found] = translate([text], cheapest, lambda _: None)
     return found

@@ -7,3 +7,4 @@ MAX_MEMBERS = 50_000
 MAX_TEXT_BYTES = 256 * MEGABYTE  # a text file, or all the members of an archive that are parsed
 MAX_TAGS = 10_000_000  # in those members, since a tree takes far more memory than its bytes
 MAX_DEPTH = 200  # of elements, objects or lists
+MAX_WARNINGS = 10_000  # that a report lists with their places; the rest are counted

@@ -1,11 +1,11 @@
-"""Reads a file's bytes within the limits, and names the file in errors."""
+"""Checks a file and its output before any work, reads their bytes, and names the file in errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from dragoman.documents import limits
-from dragoman.documents.formats import FORMATS, REFUSED, FileFormat
+from dragoman.documents.formats import FORMATS, SAVE_AS, FileFormat
 from dragoman.documents.plain import PLAIN_FORMATS
 from dragoman.errors import InvalidFile, InvalidUnicode, TooLarge, UnsupportedPair
 
@@ -53,25 +53,40 @@ def check_content(data: bytes, file_format: FileFormat | None) -> None:
         raise InvalidFile("it is a zip archive, and not text; give it its own extension, as .docx")
 
 
-def check_output_name(path: Path, output: Path, file_format: FileFormat) -> None:
+def check_output(path: Path, output: Path, file_format: FileFormat | None) -> None:
+    """The source must outlast the run. Only PO and XLIFF keep it beside its translation."""
+    if is_same_file(path, output) and not (file_format and file_format.is_bilingual):
+        raise InvalidFile("the output would replace it; choose another output")
+    check_output_name(path, output, file_format)
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """By any name or link. A terminal or a pipe may well be both read and written."""
+    return one.is_file() and other.is_file() and one.samefile(other)
+
+
+def check_output_name(path: Path, output: Path, file_format: FileFormat | None) -> None:
     """Nothing is converted. Word refuses even a .docm that is named .docx."""
     own, named = path.suffix.lower(), output.suffix.lower()
-    if file_format.is_archive:
-        misleads = named != own and named in {*FORMATS, *REFUSED, *PLAIN_FORMATS}
+    if named == own:
+        return
+    if file_format is None:
+        misleads = named == ".pdf" or (named in FORMATS and FORMATS[named].is_archive)
+    elif file_format.is_archive:
+        misleads = named in {*FORMATS, *SAVE_AS, *PLAIN_FORMATS}
     else:
         is_other = FORMATS.get(named, file_format) != file_format and named != ".xml"
-        misleads = is_other or named in REFUSED
+        misleads = is_other or named in SAVE_AS
     if misleads:
-        raise InvalidFile(f"it cannot be converted to {named}; give the output the extension {own}")
+        raise InvalidFile(
+            f"it cannot be converted to {named}; give the output the extension {own or '.txt'}"
+        )
 
 
 def read_earlier_output(path: Path, output: Path, file_format: FileFormat) -> bytes | None:
     """What a locale file's output holds now."""
-    if not output.is_file():
-        return None
-    if output.samefile(path) and not file_format.is_bilingual:
-        raise InvalidFile("the output would replace it; choose another output")
-    if not file_format.is_locale:
+    check_output(path, output, file_format)
+    if not file_format.is_locale or not output.is_file():
         return None
     check_content(data := read_file(output, file_format), file_format)
     return data or None

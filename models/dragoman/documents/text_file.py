@@ -1,12 +1,12 @@
 """A text file's content, with what it takes to write it back as it was saved."""
 
-import io
 import re
 from dataclasses import dataclass
 from typing import Self
 
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile, brief
-from dragoman.io.encoding import as_text
+from dragoman.io.encoding import as_text, open_bytes
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -15,13 +15,21 @@ _LINE_END = re.compile(r"\r\n?|\n")
 @dataclass(frozen=True)
 class TextFile:
     text: str  # with its own line ends, and without a byte order mark
-    encoding: str  # which writes the mark again, if there was one
+    encoding: str  # to write it in, with the mark again if there was one
+    is_guess: bool = False  # nothing stated its encoding, and it is not UTF-8
 
     @classmethod
-    def decode(cls, data: bytes, encoding: str | None = None) -> Self:
-        """By its byte order mark, or else as `encoding`, or else as UTF-8."""
+    def decode(
+        cls,
+        data: bytes,
+        request: FileRequest,
+        declared: str | None = None,
+        legacy_encoding: str | None = None,
+    ) -> Self:
+        """The encoding that the file has `declared` outranks the request's. See `as_text`."""
+        encoding, guesses = declared or request.encoding, list[str]()
         try:
-            file = as_text(io.BufferedReader(io.BytesIO(data)), encoding, newline="")
+            file = as_text(open_bytes(data), encoding, "", guesses.append, legacy_encoding)
             text = file.read()
         except LookupError:
             raise InvalidFile(f"{brief(encoding)} is not a known encoding") from None
@@ -33,7 +41,12 @@ class TextFile:
                 f"line {line} is not text in {file.encoding}; save the file as UTF-8, or name its"
                 " encoding with --encoding"
             )
-        return cls(text, file.encoding)
+        if not guesses:
+            return cls(text, file.encoding)
+        if request.on_guess:
+            request.on_guess(file.encoding)
+        # The guess may fit the source's letters and not the target's, so UTF-8 is safer to write.
+        return cls(text, legacy_encoding or "utf-8", is_guess=True)
 
     @property
     def line_end(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dragoman.documents.inline import Piece, from_html, text_of, to_html
+from dragoman.io.encoding import OnGuess
 from dragoman.results import FileWarning, TranslationWarning, WarningCode
 
 UnitFormat = Literal["text", "html", "markdown"]
@@ -64,6 +65,7 @@ class FileRequest:
     target: str  # a BCP 47 tag, such as "de" or "pt-BR"
     source: str | None = None  # if the caller named it
     encoding: str | None = None  # of a text file that neither marks nor declares its own
+    on_guess: OnGuess | None = None  # for a file whose encoding nothing states
     earlier_output: bytes | None = None  # a locale file's translations in it are kept
     mark_all_for_review: bool = True  # if not, only results with a warning are marked
 
@@ -84,6 +86,11 @@ def has_letters(text: str | None) -> bool:
 def skipped(place: str, reason: str) -> FileWarning:
     """Names text for a reader that a format leaves as it is."""
     return FileWarning(code=WarningCode.TEXT_NOT_TRANSLATED, message=reason, place=place)
+
+
+def signature_removed() -> FileWarning:
+    message = "its digital signature was removed, since it does not hold for the translation"
+    return FileWarning(WarningCode.SIGNATURE_REMOVED, message, WHOLE_FILE)
 
 
 Extract = Callable[[bytes, FileRequest], Extraction]

@@ -1,9 +1,8 @@
 """Reads a glossary from JSON, CSV or TSV, and checks each of its entries."""
 
-import io
+import itertools
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
@@ -11,13 +10,14 @@ from dragoman.errors import InvalidFile, InvalidUnicode, TooLarge, brief
 from dragoman.glossaries.header import Pair
 from dragoman.glossaries.table import Entry, table_entries
 from dragoman.io.delimited import trimmed
-from dragoman.io.encoding import as_text
-from dragoman.io.lines import with_composed_accents
+from dragoman.io.encoding import OnGuess, as_text, open_bytes, with_composed_accents
+from dragoman.options import LONGEST_TERM
 
-_LONGEST_TERM = 200
 _TABLES = (".csv", ".tsv", ".tab", ".txt", "")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*\{\s*["}]')
+_JSON_VALUE_START = r'(?s)(?:[^"\[{,]++|"(?:[^"\\]++|\\.)*+"?)*+(?:[\[{,]|\Z)'
+_SPARE_JSON_VALUES = 1000  # for what lies beside the entries, such as a name and languages
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _JSON_SHAPE = 'it must be a JSON object of terms and their entries, such as {"cart": "Korb"}'
 
@@ -30,13 +30,16 @@ def read_glossary(
     target: str | None = None,
     encoding: str | None = None,
     most_entries: int | None = None,
+    on_guess: OnGuess | None = None,
 ) -> dict[str, str]:
     """`name`'s extension tells the format, and `source` and `target` choose among languages."""
     try:
         if data.startswith(_WORKBOOK_STARTS):
             raise InvalidFile("it is a workbook or an archive; save the sheet as CSV UTF-8")
-        text, extension = _decoded(data, encoding), PurePath(name).suffix.lower()
+        text, extension = _decoded(data, encoding, on_guess), PurePath(name).suffix.lower()
         if extension == ".json" or _JSON_START.match(text):
+            if most_entries is not None:
+                check_json_size(text, most_entries)
             return _collected(_json_entries(text), "entry", most_entries)
         if extension not in _TABLES:
             raise InvalidFile("its name must end in .csv, .tsv, .txt or .json")
@@ -48,10 +51,21 @@ def read_glossary(
         raise type(error)(f"the glossary {brief(name)}: {error}", error.field) from None
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def check_json_size(content: bytes | str, most_entries: int) -> None:
+    """Counts the values without parsing them, which would take ten times their size in memory."""
+    starts: Iterator[object]
+    if isinstance(content, str):
+        starts = re.finditer(_JSON_VALUE_START, content)
+    else:
+        starts = re.finditer(_JSON_VALUE_START.encode(), content)
+    if next(itertools.islice(starts, most_entries + _SPARE_JSON_VALUES, None), None):
+        raise TooLarge(f"a glossary may hold at most {most_entries} entries; got more", "entries")
+
+
+def _decoded(data: bytes, encoding: str | None, on_guess: OnGuess | None) -> str:
     """With LF line ends, and without the mark that DOS programs end a file with."""
     try:
-        file = as_text(io.BufferedReader(io.BytesIO(data)), encoding)
+        file = as_text(open_bytes(data), encoding, on_guess=on_guess)
         text = file.read()
     except UnicodeError as error:
         raise InvalidUnicode(f"it is damaged or cut short: {error}") from None
@@ -59,10 +73,8 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         raise InvalidFile(f"{brief(encoding)} is not a known encoding", "encoding") from None
     if fault := _NOT_TEXT.search(text):
         line = text.count("\n", 0, fault.start()) + 1
-        likely = "utf-16-le" if fault[0] == "\x00" else "cp1252 for Western Windows text"
         raise InvalidUnicode(
-            f"line {line} is not text in {file.encoding}; save the file as UTF-8, or name its"
-            f" encoding, such as {likely}"
+            f"line {line} is not text in {file.encoding}; correct that line, or name the encoding"
         )
     return text.removesuffix("\x1a")
 
@@ -94,7 +106,7 @@ def _collected(entries: Iterable[Entry], unit: str, most_entries: int | None) ->
     """`unit` is what the entries' numbers count."""
     glossary, first_seen = dict[str, str](), dict[str, int]()
     for number, raw_term, raw_entry in entries:
-        term, entry = _composed(raw_term), _composed(raw_entry)
+        term, entry = with_composed_accents(raw_term), with_composed_accents(raw_entry)
         if fault := _fault(term, entry):
             raise InvalidFile(f"{unit} {number}: {fault}")
         first = first_seen.setdefault(term, number)
@@ -110,18 +122,14 @@ def _collected(entries: Iterable[Entry], unit: str, most_entries: int | None) ->
     return glossary
 
 
-def _composed(text: str) -> str:
-    return text if unicodedata.is_normalized("NFC", text) else with_composed_accents(text)
-
-
 def _fault(term: str, entry: str) -> str | None:
     if not entry:
         return f"{brief(term)} has no entry; give it one, or delete it"
     if not term:
         return f"the entry {brief(entry)} has no term; give it one, or delete it"
     for text in (term, entry):
-        if len(text) > _LONGEST_TERM:
-            return f"{brief(text)} has {len(text)} characters; the limit is {_LONGEST_TERM}"
+        if len(text) > LONGEST_TERM:
+            return f"{brief(text)} has {len(text)} characters; the limit is {LONGEST_TERM}"
         if not text.isprintable() and text.splitlines() != [text]:
             return f"{brief(text)} holds a line break, and a term must be one line"
     return None

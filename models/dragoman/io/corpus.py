@@ -1,13 +1,13 @@
 """Reads parallel text: two files, one sentence a line, plain or gzipped."""
 
 import gzip
-import io
+import logging
 import re
 import zlib
 from pathlib import Path
 
 from dragoman.errors import InvalidField, InvalidUnicode
-from dragoman.io.encoding import as_text
+from dragoman.io.encoding import as_text, guess_message, open_bytes
 
 _GZIP = b"\x1f\x8b"
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
@@ -15,10 +15,14 @@ _UNDECODED = re.compile(r"[\udc80-\udcff]")
 
 def read_lines(path: Path) -> list[str]:
     """Only LF ends a line, so that a stray separator in one file cannot shift it."""
+
+    def warn(encoding: str) -> None:
+        logging.getLogger(__name__).warning("%s: %s", path, guess_message(encoding))
+
     try:
         content = path.read_bytes()
         content = gzip.decompress(content) if content.startswith(_GZIP) else content
-        text = as_text(io.BufferedReader(io.BytesIO(content)), newline="").read()
+        text = (file := as_text(open_bytes(content), newline="", on_guess=warn)).read()
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InvalidField(f"{path} cannot be read: {cause}") from None
@@ -26,7 +30,7 @@ def read_lines(path: Path) -> list[str]:
         raise InvalidUnicode(f"{path} is not valid {error.encoding}; convert the file") from None
     if undecoded := _UNDECODED.search(text):
         line = text.count("\n", 0, undecoded.start()) + 1
-        raise InvalidUnicode(f"{path}, line {line}, is not UTF-8; convert the file")
+        raise InvalidUnicode(f"{path}, line {line}, is not {file.encoding}; convert the file")
     if not text.strip():
         raise InvalidField(f"{path} is empty")
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]

@@ -12,7 +12,7 @@ from dragoman.errors import InvalidField
 from dragoman.io.corpus import read_parallel
 from dragoman.options.fields import options_from_fields
 from dragoman_serve.cli.option_flags import add_option_flags, option_fields
-from dragoman_serve.cli.output_file import open_output
+from dragoman_serve.cli.output_file import check_replaces_none, open_output
 from dragoman_serve.cli.runtime_flags import add_model_flags, load_translator, settings_of
 
 Row = dict[str, Any]
@@ -41,6 +41,9 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     if arguments.plot:
         _check_plot(arguments.plot)
+    check_replaces_none(
+        "--output", arguments.output, (arguments.source_file, arguments.reference_file)
+    )
     sources, references = read_parallel(arguments.source_file, arguments.reference_file)
 
     from dragoman.evaluation.reference_scores import ReferenceScorer

@@ -13,7 +13,8 @@ from dragoman.errors import InvalidField, brief
 from dragoman.io.delimited import as_csv, trimmed
 from dragoman_serve.cli.output_file import open_output
 from dragoman_serve.cli.remote_service import find_glossary, open_client
-from dragoman_serve.client import Client, Glossary, GlossaryWithEntries
+from dragoman_serve.client import Client
+from dragoman_serve.wire_types import Glossary, GlossaryWithEntries
 
 Action = Callable[[Client, argparse.Namespace], None]
 
@@ -40,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             action.add_argument(side, metavar="LANGUAGE", required=action is create)
     for action in (create, replace):
         action.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV or JSON")
-        action.add_argument("--encoding", help="of a file with no byte order mark (default: utf-8)")
+        action.add_argument(
+            "--encoding", help="of a file with no byte order mark (default: detected)"
+        )
     create.add_argument("--name", help="default: the file's, without its extension")
     replace.add_argument("--name", help="a new one")
     forms = show.add_mutually_exclusive_group()

@@ -33,13 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         action.set_defaults(function=function)
         add_catalog_flags(action)
-        add_runtime_flags(action)
         return action
 
     add("list", _list).add_argument("--json", action="store_true")
     add("download", _download).add_argument("language", nargs="+", metavar="LANGUAGE")
     add("remove", _remove).add_argument("name", metavar="NAME")
-    add("check", _check).add_argument("name", metavar="NAME")
+    (check := add("check", _check)).add_argument("name", metavar="NAME")
+    add_runtime_flags(check)
 
 
 def run(arguments: argparse.Namespace) -> None:

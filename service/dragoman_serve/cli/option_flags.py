@@ -3,13 +3,18 @@
 import argparse
 import hashlib
 import json
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
+from weakref import WeakValueDictionary
 
+from dragoman.documents.reading import printable
 from dragoman.errors import InvalidUnicode
+from dragoman.io.encoding import guess_message
 from dragoman.options import CheckedGlossary
 from dragoman.options.fields import OPTION_FIELDS
+from dragoman.results import WarningCode
 
 
 class _RunGlossary(CheckedGlossary):
@@ -23,40 +28,51 @@ class _RunGlossary(CheckedGlossary):
         return f"<glossary {self.digest}>"
 
 
+_GLOSSARIES: WeakValueDictionary[str, _RunGlossary] = WeakValueDictionary()  # by digest
+
+
 class GlossaryFlag:
+    """One value of --glossary: a JSON object, or a file that is read once for the whole run."""
+
     def __init__(self, value: str) -> None:
-        self._name, self._content, self._inline = value, b"", None
-        self._read: dict[str, _RunGlossary] = {}  # by digest
+        self.is_file = not value.lstrip().startswith("{")
+        self.name, self._has_warned = value, False
         try:
-            if value.lstrip().startswith("{"):
-                self._inline = json.loads(value)
-            else:
-                self._content = Path(value).read_bytes()  # a pipe can be read only once
+            # A pipe can be read only once.
+            self._content = Path(value).read_bytes() if self.is_file else b""
+            self._inline = {} if self.is_file else json.loads(value)
         except (OSError, ValueError, RecursionError) as error:
             raise argparse.ArgumentTypeError(
                 f'give a JSON object such as {{"cart": "Korb"}}, or a CSV, TSV or JSON file:'
                 f" {error}"
             ) from None
 
-    def read(self, source: str | None, target: str | None, encoding: str | None) -> CheckedGlossary:
-        """Targets whose entries are the same get one glossary, which is compiled once."""
-        entries = (
-            self._from_file(source, target, encoding) if self._inline is None else self._inline
-        )
-        glossary = _RunGlossary(entries)
-        return self._read.setdefault(glossary.digest, glossary)
-
-    def _from_file(
-        self, source: str | None, target: str | None, encoding: str | None
-    ) -> dict[str, str]:
+    def read(self, source: str | None, target: str | None, encoding: str | None) -> dict[str, str]:
+        if not self.is_file:
+            return dict(self._inline)
         from dragoman.glossaries.reading import read_glossary
 
         try:
             return read_glossary(
-                self._content, self._name, source=source, target=target, encoding=encoding
+                self._content,
+                self.name,
+                source=source,
+                target=target,
+                encoding=encoding,
+                on_guess=self._warn_of_guess,
             )
         except InvalidUnicode as error:
             raise InvalidUnicode(f"{error} (the flag is --glossary-encoding)") from None
+
+    def _warn_of_guess(self, encoding: str) -> None:
+        if not self._has_warned:
+            warn_of_guess(self.name, encoding)
+        self._has_warned = True
+
+
+def warn_of_guess(name: object, encoding: str) -> None:
+    line = f"{name}: {WarningCode.ENCODING_GUESSED} {guess_message(encoding)}"
+    print(printable(line), file=sys.stderr)
 
 
 def add_option_flags(parser: argparse.ArgumentParser) -> None:
@@ -69,14 +85,16 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
         elif get_origin(kind) is list:
             reading = {"choices": get_args(get_args(kind)[0]), "action": "append"}
         elif field.name == "glossary":
-            reading = {"type": GlossaryFlag, "metavar": "JSON_OR_FILE"}
+            reading = {"type": GlossaryFlag, "metavar": "JSON_OR_FILE", "action": "append"}
         else:
             reading = {"type": kind, "metavar": {int: "N", float: "X", str: "TEXT"}[kind]}
-        group.add_argument("--" + field.name.replace("_", "-"), help=field.description, **reading)
+        repeat = " Repeat it to merge several; the last entry for a term wins."
+        description = field.description + repeat * (field.name == "glossary")
+        group.add_argument("--" + field.name.replace("_", "-"), help=description, **reading)
     group.add_argument(
         "--glossary-encoding",
         metavar="NAME",
-        help="of a glossary file (CSV, TSV or JSON) with no byte order mark. Default: utf-8.",
+        help="of a glossary file (CSV, TSV or JSON) with no byte order mark. Default: detected.",
     )
 
 
@@ -84,7 +102,10 @@ def option_fields(arguments: argparse.Namespace, target: str | None) -> dict[str
     """The target chooses the column of a glossary file."""
     fields = {field.name: getattr(arguments, field.name) for field in OPTION_FIELDS}
     if arguments.glossary:
-        fields["glossary"] = arguments.glossary.read(
-            arguments.source, target, arguments.glossary_encoding
-        )
+        entries: dict[str, str] = {}
+        for flag in arguments.glossary:
+            entries |= flag.read(arguments.source, target, arguments.glossary_encoding)
+        # Targets whose entries are the same get one glossary, which is compiled once.
+        glossary = _RunGlossary(entries)
+        fields["glossary"] = _GLOSSARIES.setdefault(glossary.digest, glossary)
     return fields

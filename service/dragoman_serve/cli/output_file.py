@@ -3,10 +3,12 @@
 import contextlib
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from dragoman.documents.reading import is_same_file
+from dragoman.errors import InvalidField
 from dragoman.io.replacing import replacing
 
 
@@ -29,3 +31,8 @@ def open_output(path: Path | None) -> Iterator[TextIO]:
 def is_regular_file(path: Path | None) -> bool:
     """Or would be, once it is written."""
     return path is not None and str(path) != "-" and (path.is_file() or not path.exists())
+
+
+def check_replaces_none(flag: str, path: Path | None, inputs: Iterable[Path]) -> None:
+    if path is not None and any(is_same_file(path, each) for each in inputs):
+        raise InvalidField(f"{flag} would replace {path}, which is an input; choose another file")

@@ -12,9 +12,9 @@ from typing import Self
 
 from tqdm import tqdm
 
+from dragoman.documents.plain import InputText
 from dragoman.documents.reading import printable
 from dragoman.errors import InvalidField, brief
-from dragoman.io.lines import InputText
 from dragoman.options import Options, Sampling, TranslateOptions
 from dragoman.options.keywords import keywords_of
 from dragoman.results import Translation
@@ -57,14 +57,13 @@ class RemoteService:
         self._sender = BatchSender(
             self._client, lambda failure: _say(f"waiting for the service: {failure}")
         )
-        self._states_mode = arguments.glossary_mode is not None
         self._temporary: dict[tuple[str, str], str] = {}  # ids, by source and target
         self._glossary_id = None
         self.identity: object = arguments.url  # differs if the translations would
         if arguments.glossary_id is not None:
             stored = find_glossary(self._client, arguments.glossary_id)
             self._glossary_id = stored.id
-            self.identity = (arguments.url, stored.id, stored.updated_at, self._states_mode)
+            self.identity = (arguments.url, stored.id, stored.updated_at)
 
     def translate(
         self,
@@ -74,8 +73,6 @@ class RemoteService:
         blame: Callable[[int], AbstractContextManager[object]] = nullcontext,
     ) -> list[Translation]:
         keywords, glossary_id = keywords.copy(), self._glossary_id
-        if glossary_id and not self._states_mode:
-            keywords.pop("glossary_mode", None)
         glossary = keywords.get("glossary")
         if glossary and len(glossary) > self._sender.limits["max_glossary_entries"]:
             glossary_id = self._stored_for_the_run(keywords)
@@ -96,6 +93,9 @@ class RemoteService:
                 " --glossary-id"
             )
         if (source, target) not in self._temporary:
+            if self._glossary_id:  # a request names one stored glossary, so this one holds both
+                stored = self._client.get_glossary(self._glossary_id, source=source, target=target)
+                entries = {**stored.entries, **entries}
             try:
                 self._temporary[source, target] = self._client.create_glossary(
                     _TEMPORARY_NAME, entries, source=source, target=target

@@ -30,10 +30,14 @@ def add_runtime_flags(parser: argparse.ArgumentParser) -> None:
         " neon-dotprod or neon-i8mm",
     )
     group.add_argument("--threads", type=int, help="default: one for each core")
-    group.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
+
+
+def add_config_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="a YAML file of settings")
 
 
 def add_catalog_flags(parser: argparse.ArgumentParser) -> None:
+    add_config_flag(parser)
     parser.add_argument(
         "--catalog",
         action="append",

@@ -43,8 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from dragoman_serve.launch.launcher import serve_until_stopped
-    from dragoman_serve.launch.supervision import RayDied
+    from dragoman_serve.launch.launcher import RayDied, serve_until_stopped
 
     try:
         serve_until_stopped(load_settings(vars(arguments), arguments.config))

@@ -9,6 +9,7 @@ from dragoman.documents.formats import format_of
 from dragoman.documents.reading import naming_file
 from dragoman.errors import InvalidField
 from dragoman_serve.cli.option_flags import add_option_flags
+from dragoman_serve.cli.output_file import check_replaces_none
 from dragoman_serve.cli.runtime_flags import add_model_flags
 from dragoman_serve.cli.translate_lines import is_explaining, translate_lines
 
@@ -26,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file or a folder, in which {target} stands for the language (default: standard"
         " output). With it, --target may list several, as in de,fr,es",
     )
-    parser.add_argument("--encoding", help="of an input with no byte order mark (default: utf-8)")
+    parser.add_argument(
+        "--encoding", help="of an input with no byte order mark (default: detected)"
+    )
     parser.add_argument(
         "--report", type=Path, metavar="FILE", help="write each file's counts and warnings as JSON"
     )
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--glossary-id",
         metavar="ID",
-        help="with --url: a stored glossary's id or name. Its terms are inflected by default",
+        help="with --url: a stored glossary's id or name. --glossary adds to it",
     )
     parser.add_argument("--explain", action="store_true", help="print each sentence's search")
     for name in ("tree", "alignment"):
@@ -55,14 +58,13 @@ def run(arguments: argparse.Namespace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that no partial file is left
     if arguments.glossary_id is not None and not arguments.url:
         raise InvalidField("--glossary-id needs the service's --url; here, use --glossary FILE")
-    if arguments.glossary_id is not None and arguments.glossary:
-        raise InvalidField("give --glossary or --glossary-id, but not both")
     names = arguments.file or ["-"]
     # A Path forgets its last slash.
     arguments.output_is_folder = names != ["-"] and (arguments.output or "").endswith("/")
     arguments.output = None if arguments.output is None else Path(arguments.output)
     shows_search = arguments.json or is_explaining(arguments) or arguments.target_prefix
-    if _is_one_plain_text(names, arguments, bool(shows_search)):
+    _check_no_input_is_replaced(names, arguments)
+    if _is_one_plain_text(names, arguments):
         translate_lines(names[0], arguments)
     elif shows_search:
         raise InvalidField(
@@ -77,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
         translate_files(list(map(Path, names)), arguments)
 
 
-def _is_one_plain_text(names: list[str], arguments: argparse.Namespace, shows_search: bool) -> bool:
+def _is_one_plain_text(names: list[str], arguments: argparse.Namespace) -> bool:
     path, output = Path(names[0]), arguments.output
     if names[1:] or "," in (arguments.target or "") or arguments.report:
         return False
@@ -87,11 +89,20 @@ def _is_one_plain_text(names: list[str], arguments: argparse.Namespace, shows_se
         return False
     if output and (output.is_dir() or "{target}" in str(output)):
         return False
-    if arguments.format:
-        return True
+    path.stat()  # a missing file is named as such, whatever its extension
     with naming_file(path):
-        file_format = format_of(path)
-    if file_format is None:
-        return True
-    holds_translations = file_format.is_locale and output is not None and output.is_file()
-    return shows_search and not file_format.is_archive and not holds_translations
+        return bool(arguments.format) or format_of(path) is None
+
+
+def _check_no_input_is_replaced(names: list[str], arguments: argparse.Namespace) -> None:
+    """The outputs of several files are checked when they are planned."""
+    inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
+    glossaries = [Path(flag.name) for flag in arguments.glossary or () if flag.is_file]
+    written = {
+        "--output": (arguments.output, glossaries + inputs * (names == ["-"])),
+        "--report": (arguments.report, glossaries),
+        "--tree-svg": (arguments.tree_svg, glossaries + inputs),
+        "--alignment-svg": (arguments.alignment_svg, glossaries + inputs),
+    }
+    for flag, (path, sources) in written.items():
+        check_replaces_none(flag, path, sources)

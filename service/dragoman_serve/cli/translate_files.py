@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, TextIO
 from tqdm import tqdm
 
 from dragoman.documents.file_translation import FileTranslation, translate_file
-from dragoman.documents.formats import REFUSED, format_of
+from dragoman.documents.formats import format_of, has_known_format
 from dragoman.documents.languages import Progress, TranslateTexts, target_tag
-from dragoman.documents.plain import PLAIN_FORMATS
 from dragoman.documents.reading import FILE_ERRORS, naming_file, printable
 from dragoman.errors import DragomanError, InvalidField
 from dragoman.options import TranslateOptions
@@ -59,7 +58,7 @@ def plan_files(
     folders = {target: _filled(output, target) for target in targets}
     plan = FilePlan([], [])
     for path, relative in _files(inputs, [output_root, *folders.values()]):
-        if path not in inputs and not (path.is_file() and _is_known(path)):
+        if path not in inputs and not (path.is_file() and _is_a_document(path)):
             plan.left_out.append(path)
             continue
         name = relative.with_suffix(".po") if relative.suffix.lower() == ".pot" else relative
@@ -92,10 +91,9 @@ def _files(inputs: Sequence[Path], outputs: list[Path]) -> Iterator[tuple[Path, 
                 yield path, Path(root.name, relative) if inputs[1:] else relative
 
 
-def _is_known(path: Path) -> bool:
-    """A PDF counts, so that the run says why it is not translated."""
-    extension = path.suffix.lower()
-    return extension in PLAIN_FORMATS or extension in REFUSED or format_of(path) is not None
+def _is_a_document(path: Path) -> bool:
+    """A PDF or an old Office file counts, so that the run fails and says why."""
+    return has_known_format(path) or path.suffix.lower() in (".pdf", ".doc", ".ppt", ".pps", ".xls")
 
 
 def _check_nothing_is_overwritten(tasks: list[FileTask]) -> None:
@@ -107,7 +105,9 @@ def _check_nothing_is_overwritten(tasks: list[FileTask]) -> None:
             raise InvalidField(f"{other} and {path} would both become {output}; run them apart")
         if place not in sources:
             continue
-        file_format = format_of(path) if place == path.resolve() else None
+        file_format = (
+            format_of(path) if place == path.resolve() and has_known_format(path) else None
+        )
         if file_format is None or not file_format.is_bilingual:
             raise InvalidField(
                 f"{output} is an input, and would be replaced; choose another --output"
@@ -175,7 +175,8 @@ def _tasks(
     if arguments.output in (None, _STANDARD_OUTPUT):
         if inputs[1:] or targets[1:] or inputs[0].is_dir():
             raise InvalidField("several files or targets need an --output")
-        file_format = None if arguments.format else format_of(inputs[0])
+        with naming_file(inputs[0]):
+            file_format = None if arguments.format else format_of(inputs[0])
         if file_format and file_format.is_archive and not arguments.output:
             raise InvalidField(f"{inputs[0]} is not text, so name an --output for it")
         return [FileTask(inputs[0], targets[0], _STANDARD_OUTPUT)]

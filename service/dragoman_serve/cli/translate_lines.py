@@ -14,11 +14,18 @@ from typing import Never, TextIO
 
 from tqdm import tqdm
 
-from dragoman.documents.plain import PLAIN_FORMATS, LinesUnit, read_texts
-from dragoman.documents.warnings import placed_warnings
-from dragoman.io.lines import BATCH_CHARACTERS, BATCH_TEXTS, InputText
+from dragoman.documents.plain import (
+    BATCH_CHARACTERS,
+    BATCH_TEXTS,
+    PLAIN_FORMATS,
+    InputText,
+    LinesUnit,
+    read_texts,
+)
+from dragoman.documents.reading import check_output, naming_file, printable
+from dragoman.documents.warnings import encoding_guessed, placed_warnings, whole_file_warnings
 from dragoman.options.fields import options_from_fields
-from dragoman.results import Translation, as_reply
+from dragoman.results import FileWarning, Translation, as_reply
 from dragoman_serve.cli.option_flags import option_fields
 from dragoman_serve.cli.output_file import is_regular_file, open_output
 from dragoman_serve.cli.resume import ResumeRecord, resumable
@@ -66,20 +73,29 @@ def translate_lines(name: str, arguments: argparse.Namespace) -> None:
     """The name "-" is standard input."""
     settings = settings_of(arguments)
     fields = option_fields(arguments, arguments.target)
-    fields["max_html_depth"] = settings.max_html_depth
     fields["format"] = fields["format"] or PLAIN_FORMATS.get(Path(name).suffix.lower())
     if is_explaining(arguments):
         fields["include"] = ["tokens", "alignment", "trace"]
     if not (piped := name == "-"):
         fields["priority"] = fields["priority"] or "batch"
-    options = (asked := options_from_fields(fields)).seeded()
+        if arguments.output:
+            with naming_file(Path(name)):
+                check_output(Path(name), arguments.output, None)
+    options = (asked := settings.applied_to(options_from_fields(fields))).seeded()
     has_many_lines = options.has_markup or options.split_sentences == "nonewlines"
     if has_many_lines and not arguments.json and not options.include:
         options = replace(options, include=["sentences"])  # which tell where each warning is
     # Never closed: the thread that reads it may be waiting, and closing would wait for that thread.
     file = open(os.dup(0) if piped else name, "rb")  # noqa: PTH123, SIM115
     with contextlib.ExitStack() as stack, open_output(arguments.output) as output:
-        texts = read_texts(file, "standard input" if piped else name, arguments.encoding, options)
+        texts = read_texts(
+            file,
+            "standard input" if piped else name,
+            arguments.encoding,
+            options,
+            lambda guessed: _warn(encoding_guessed(guessed)),
+            is_standard_input=piped or not file.seekable(),
+        )
         translate: Translate
         worker: object = settings
         if arguments.url:  # httpx is slow to import
@@ -157,10 +173,17 @@ def _explained(
 
 
 def _write_text(results: Iterator[tuple[InputText, Translation]], output: TextIO) -> None:
+    said: set[FileWarning] = set()
     for text, translation in results:
-        print(translation.text, end=text.ending, file=output, flush=True)
-        for warning in placed_warnings(LinesUnit(text), translation):
-            tqdm.write(f"{warning.place}: {warning.code} {warning.message}", sys.stderr)
+        print(text.written(translation.text), end="", file=output, flush=True)
+        of_the_file = [each for each in whole_file_warnings(translation) if each not in said]
+        said.update(of_the_file)
+        for warning in of_the_file + placed_warnings(LinesUnit(text), translation):
+            _warn(warning)
+
+
+def _warn(warning: FileWarning) -> None:
+    tqdm.write(printable(f"{warning.place}: {warning.code} {warning.message}"), sys.stderr)
 
 
 def _write_json(

@@ -3,11 +3,10 @@
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from dragoman.documents.languages import Progress, TranslateTexts
+from dragoman.documents.plain import InputText
 from dragoman.errors import DragomanError
-from dragoman.io.lines import InputText
 from dragoman.options import Options, TranslateOptions
 from dragoman.options.keywords import options_from_keywords
 from dragoman.results import Translation
@@ -47,7 +46,7 @@ def local_text_translator(
     def translate(
         texts: Sequence[str], keywords: TranslateOptions, progress: Progress
     ) -> list[Translation]:
-        options = replace(options_from_keywords(keywords), max_html_depth=settings.max_html_depth)
+        options = settings.applied_to(options_from_keywords(keywords))
         items = translator.route(texts, options, keywords.get("source"), keywords.get("target"))
         return translator.prepare(items, options).wait_with_progress(progress)
 

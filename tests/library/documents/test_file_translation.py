@@ -1,11 +1,17 @@
 """`Translator.translate_file`, with t5-small."""
 
 import json
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
 
 import docx
 import pytest
 
 from dragoman import InvalidField, InvalidFile, Translator, WarningCode
+from dragoman.documents.file_translation import translate_file
+from dragoman.results import TranslationWarning
+from support.documents import shouting, through_file
 from support.running import CAPTIONS
 from support.sentences import GERMAN, NEWS
 
@@ -28,7 +34,7 @@ def test_bold_lands_on_the_words_that_translate_its_own(translator, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "text_format"), [("a.md", "markdown"), ("a.html", "html"), ("a.log", "text")]
+    ("name", "text_format"), [("a.md", "markdown"), ("a.html", "html"), ("a.txt", "text")]
 )
 def test_a_plain_file_is_translated_as_its_text_is(translator, tmp_path, name, text_format):
     text = f"# {NEWS[0]}\n\n<p>The wall is 12 feet high.</p>\n"
@@ -42,7 +48,9 @@ def test_a_plain_file_is_translated_as_its_text_is(translator, tmp_path, name, t
 def test_options_apply_and_a_second_run_keeps_what_a_person_wrote(translator, tmp_path):
     source, output = tmp_path / "en.json", tmp_path / "de.json"
     source.write_text(json.dumps({"a": "Open the cart.", "b": "Good morning."}))
-    translator.translate_file(source, output, target="de", glossary={"cart": "Korb"})
+    translator.translate_file(
+        source, output, target="de", glossary={"cart": "Korb"}, glossary_mode="exact"
+    )
     first = json.loads(output.read_text())
     assert "Korb" in first["a"]
     output.write_text(json.dumps(first | {"b": "Moin."}))
@@ -90,3 +98,54 @@ def test_an_output_is_not_given_the_name_of_another_format(translator, tmp_path,
     with pytest.raises(InvalidFile, match=f"cannot be converted to {output.suffix}"):
         translator.translate_file(source, output, target="de")
     assert not output.exists()
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html", "a.srt", "a.json", "a.docx"])
+@pytest.mark.parametrize("link", [None, Path.symlink_to, Path.hardlink_to])
+def test_the_output_is_never_the_source(tmp_path, name, link):
+    (source := tmp_path / name).write_text("Hello")
+    if link:
+        link(source.with_stem("b"), source)
+    with pytest.raises(InvalidFile, match="would replace it"):
+        translate_file(shouting, source, source.with_stem("b") if link else source, {})
+    assert source.read_text() == "Hello"
+
+
+def test_a_catalogue_is_its_own_output_only_if_it_is_read_as_one(tmp_path):
+    (source := tmp_path / "de.po").write_text('msgid "Hello"\nmsgstr ""\n')
+    with pytest.raises(InvalidFile, match="would replace it"):
+        translate_file(shouting, source, source, {"target": "de", "format": "text"})
+    translate_file(shouting, source, source, {"target": "de"})
+    assert 'msgid "Hello"\nmsgstr "HELLO"' in source.read_text()
+
+
+def warning_each(code):
+    def translate(*arguments):
+        warnings = [TranslationWarning(code, "beware")]
+        return [replace(each, warnings=warnings) for each in shouting(*arguments)]
+
+    return translate
+
+
+def test_an_ignored_variant_is_said_once_and_marks_nothing_for_review(tmp_path):
+    translate = warning_each(WarningCode.VARIANT_IGNORED)
+    output, report = through_file(tmp_path / "a.yaml", b"a: One\nb: Two\n", translate)
+    assert output == b"a: ONE\nb: TWO\n"
+    assert [(each.code, each.place) for each in report.warnings] == [
+        ("variant_ignored", "the file")
+    ]
+
+
+def test_a_text_of_many_short_lines_takes_little_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("dragoman.documents.plain._TEXTS_A_PART", 500)
+    monkeypatch.setattr("dragoman.documents.warnings.MAX_WARNINGS", 100)
+    content = "".join(f"line {number}\n" for number in range(20_000)).encode()
+    tracemalloc.start()
+    output, report = through_file(
+        tmp_path / "a.txt", content, warning_each(WarningCode.OUTPUT_IS_COPY)
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (output, report.units, len(report.warnings)) == (content.upper(), 20_000, 101)
+    assert report.warnings[-1].message == "19,900 more places have this warning"
+    assert peak < 4 * 2**20

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import tracemalloc
 import unicodedata
 
 import pytest
@@ -136,11 +137,11 @@ def test_the_languages_choose_the_columns():
             read(content, source=None)
 
 
-def test_an_encoding_is_named_and_never_guessed():
+def test_an_encoding_that_is_named_must_fit():
     data = "cart,Korb\nsize,Größe".encode("cp1252")
     assert read(data, encoding="cp1252") == TWO
-    with pytest.raises(InvalidUnicode, match=r"line 2 .* cp1252"):
-        read(data)
+    with pytest.raises(InvalidUnicode, match=r"line 2 .* utf-8"):
+        read(data, encoding="utf-8")
     with pytest.raises(InvalidUnicode, match="entry 1"):
         read('{"cart": "\\ud800"}')
     for name in ("klingon", "hex", "a\0"):
@@ -193,3 +194,19 @@ def test_any_text_gives_a_sound_glossary_or_a_named_error(pieces, source, target
         glossary = {"error": str(error)[:22]}
         assert glossary["error"] == "the glossary 'terms.cs"
     assert CheckedGlossary(glossary) == glossary
+
+
+@pytest.mark.parametrize("member", ['"t{0}": "a"', '"t{0}": [[], {{}}]'])
+def test_a_huge_json_glossary_is_refused_before_it_is_parsed(member):
+    content = ("{" + ",".join(map(member.format, range(100_000))) + "}").encode()
+    tracemalloc.start()
+    with pytest.raises(TooLarge, match="at most 10 entries"):
+        read_glossary(content, "a.json", most_entries=10)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * len(content)
+
+
+def test_commas_and_quotes_inside_json_strings_are_not_counted_as_entries():
+    entries = {f'{number}"{",[{" * 50}\\': "," * 200 for number in range(100)}
+    assert read_glossary(json.dumps(entries).encode(), "a.json", most_entries=100) == entries

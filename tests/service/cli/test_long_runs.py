@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from dragoman import Translator
-from dragoman.io.lines import InputText
+from dragoman.documents.plain import InputText
 from dragoman.options import Options
 from dragoman_serve.cli import remote_service
 from dragoman_serve.cli.main import main

@@ -6,12 +6,13 @@ import pty
 import signal
 import subprocess
 import termios
+import textwrap
 import unicodedata
 from xml.etree import ElementTree
 
 import pytest
 
-from dragoman.io.lines import InputText, read_lines
+from dragoman.documents.plain import InputText, read_lines
 from dragoman_serve.cli.main import main
 from dragoman_serve.cli.translate_lines import batches
 from support.running import CAPTIONS, DRAGOMAN
@@ -43,14 +44,25 @@ def test_files_as_people_save_them_give_one_result(translate):
         [unicodedata.normalize("NFD", CLEAN).encode()],
         [CLEAN.encode("cp1252"), "--encoding", "cp1252"],
     ]:
-        assert translate(content, *flags)[:2] == (0, expected)
+        assert translate(content, *flags) == (0, expected, "")
+    for encoding in ("cp1252", "utf-16-le"):
+        status, output, error = translate(CLEAN.encode(encoding))
+        assert (status, output, f"was read as {encoding}" in error) == (0, expected, True)
+
+
+def test_a_wrapped_paragraph_is_translated_whole_and_wrapped_again(translate):
+    paragraph = f"{GERMAN[0]} {GERMAN[3]} {GERMAN[5]}"
+    _, whole, _ = translate(paragraph.encode())
+    _, wrapped, _ = translate(textwrap.fill(paragraph, 44).encode())
+    assert wrapped.replace("\n", " ") == whole
+    assert 30 < max(map(len, wrapped.split("\n"))) <= 44
 
 
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        (CLEAN.encode("cp1252"), [], "line 1 has the byte 0xE4"),
-        (CLEAN.encode("utf-16-le"), [], "utf-16-le"),
+        (CLEAN.encode("cp1252"), ["--encoding", "utf-8"], "line 1 has the byte 0xE4"),
+        (CLEAN.encode() + b"\xe4", [], "line 4 has the byte 0xE4"),
         (b"Hund", ["--target", "ja"], "de to en"),
         (b"Hund", ["--top-k", "3"], "top_k belongs to"),
         (b"Hund " * 600, ["--format", "raw"], "takes 512 tokens"),
@@ -93,10 +105,10 @@ def test_a_pipe_gets_each_answer_before_it_sends_more():
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):
-    (tmp_path / "in").write_text(CLEAN)
+    (tmp_path / "in.txt").write_text(CLEAN)
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
-    subprocess.run([*COMMAND, "in", "-o", "out"], stderr=theirs, cwd=tmp_path, check=True)
+    subprocess.run([*COMMAND, "in.txt", "-o", "out"], stderr=theirs, cwd=tmp_path, check=True)
     os.close(theirs)
     assert b"%|" in os.read(ours, 1000)
     os.close(ours)

@@ -57,7 +57,8 @@ def test_a_text_format_goes_to_standard_output_and_format_text_forces_lines(run)
     assert run("lines.json --target de")[0] == 1
     assert run("lines.json --target de --format text")[:2] == (0, "Guten Morgen.\n")
     Path("lines.xml").write_text("Good morning.\n")
-    assert run("lines.xml --target de")[:2] == (0, "Guten Morgen.\n")
+    assert run("lines.xml --target de")[:2] == (1, "")
+    assert run("lines.xml --target de --format text")[:2] == (0, "Guten Morgen.\n")
 
 
 @pytest.mark.parametrize(
@@ -67,6 +68,8 @@ def test_a_text_format_goes_to_standard_output_and_format_text_forces_lines(run)
         ("in --target de", "--output"),
         ("in --target de,ja -o out", "ja"),
         ("in/c.docx --target de -o out.docx --json", "--report"),
+        ("in/b.json --target de -o new.json --json", "--report"),
+        ("in/a.srt --target de -o new.srt --explain", "--report"),
         ("in/none.docx --target de -o out.docx", "No such file"),
         ("in --target de -o out --report in/b.json", "would replace"),
         ("in --target de -o out --report out/b.json", "would replace"),
@@ -78,6 +81,34 @@ def test_a_wrong_command_gets_one_line_and_writes_nothing(run, line, cause):
     status, _, errors = run(line)
     assert (status, errors.count("\n"), cause in errors) == (1, 1, True)
     assert list(Path().iterdir()) == [Path("in")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a.txt -o a.txt",
+        "a.txt -o link.txt",
+        "a.txt -o a.txt --report report.json",
+        "a.txt --tree-svg a.txt",
+        "in/a.srt --glossary a.txt -o a.txt",
+        "in/a.srt --glossary a.txt --report a.txt",
+    ],
+)
+def test_no_output_replaces_an_input(run, line):
+    Path("a.txt").write_text("morning,Morgen\n")
+    Path("link.txt").symlink_to("a.txt")
+    status, _, errors = run(f"{line} --target de")
+    assert (status, "would replace" in errors) == (1, True)
+    assert Path("a.txt").read_text() == "morning,Morgen\n"
+
+
+def test_several_glossaries_merge_and_the_last_entry_wins(run):
+    Path("a.txt").write_text("The cart is in the shop near the bridge.")
+    Path("one.csv").write_bytes("cart,Korb\nshop,Geschäft\n".encode("cp1252"))
+    flags = '--glossary one.csv --glossary {"cart":"Karren","bridge":"Steg"} --glossary-mode exact'
+    status, output, errors = run(f"a.txt --target de {flags}")
+    assert (status, errors.count("one.csv: encoding_guessed")) == (0, 1)
+    assert all(word in output for word in ("Karren", "Geschäft", "Steg"))
 
 
 def test_an_output_that_ends_in_a_slash_is_a_folder(run):

@@ -12,7 +12,7 @@ from lxml import etree
 
 from dragoman.documents.archive import Archive
 from dragoman.documents.epub.chapter import ChapterReader
-from dragoman.documents.unit import Extraction, FileRequest
+from dragoman.documents.unit import Extraction, FileRequest, signature_removed
 from dragoman.documents.xml_text import XmlText
 from dragoman.documents.xml_tree import XML_LANG, Element, NotWellFormed
 from dragoman.errors import InvalidFile
@@ -168,6 +168,7 @@ def _base(language: str) -> str:
 
 
 _CHAPTER_TYPES = ("application/xhtml+xml", "text/html", "text/x-oeb1-document")
+_SIGNATURES = "META-INF/signatures.xml"
 _NCX_TYPE = "application/x-dtbncx+xml"
 _LEFT = {
     "application/smil+xml": "the recorded narration was left as it is",
@@ -178,7 +179,7 @@ _HTML_TAG = re.compile(r"</\w+>|<br\b")
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
     book = _Book(Archive(data, "an EPUB book"), request)
-    return Extraction(units=book.text.units, merge=book.merge, skipped=book.text.skipped())
+    return Extraction(units=book.text.units, merge=book.merge, skipped=book.warnings)
 
 
 class _Book:
@@ -199,12 +200,16 @@ class _Book:
                     self._read_item(item, language)
                 except NotWellFormed as error:  # most readers show such a chapter all the same
                     self.text.skip(item.path, f"{error.message}, so it was left as it is")
+        self.warnings = self.text.skipped()
 
     def merge(self) -> bytes:
         self.text.write()
         for path, root in self._roots.items():
             keep_end_tags(root)
             self._archive.replace(path, root)
+        if _SIGNATURES in self._archive:
+            self._archive.remove(_SIGNATURES)
+            self.warnings.append(signature_removed())
         return self._archive.to_bytes()
 
     def _open(self, path: str) -> Element:

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 from lxml import etree
 
@@ -282,12 +283,12 @@ _LOCALE = f"{{{_TOOLS}}}locale"
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    file, warnings = _read(data, request.encoding), list[FileWarning]()
+    file, warnings = _read(data, request), list[FileWarning]()
     source, kept = known_language(file.root.get(_LOCALE)), dict[Element, Element]()
     elements = [each for each in file.root if _is_translatable(each)]
     if request.earlier_output is not None:
         with reading_earlier_output():
-            earlier = _read(request.earlier_output)
+            earlier = _read(request.earlier_output, replace(request, encoding=None))
         check_earlier_language(earlier.root.get(_LOCALE), request.target)
         kept = _keep_translations(earlier, file)
         if kept and not known_language(earlier.root.get(_LOCALE)):
@@ -310,8 +311,8 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
     )
 
 
-def _read(data: bytes, encoding: str | None = None) -> XmlFile:
-    file = XmlFile(data, encoding)
+def _read(data: bytes, request: FileRequest) -> XmlFile:
+    file = XmlFile(data, request)
     if file.root.tag != "resources":
         raise InvalidFile(
             f"its root is {brief(local_name(file.root))}, and not the <resources> of"

@@ -22,7 +22,7 @@ from dragoman.results import FileWarning
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    catalog, warnings = Catalog(data, request.encoding), list[FileWarning]()
+    catalog, warnings = Catalog(data, request), list[FileWarning]()
     source, doubted = known_language(catalog.get("X-Source-Language")), set[Entry]()
     if is_other_language(catalog.language, request.target):
         if any(any(entry.translations) for entry in catalog.messages):
@@ -31,7 +31,7 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
     catalogs = [catalog]
     if request.earlier_output is not None:
         with reading_earlier_output():
-            catalogs.append(earlier := Catalog(request.earlier_output, request.encoding))
+            catalogs.append(earlier := Catalog(request.earlier_output, request))
         check_earlier_language(earlier.language, request.target)
     if any(map(_has_translations_of_no_language, catalogs)):
         warnings.append(language_assumed(request.target))

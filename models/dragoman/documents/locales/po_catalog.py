@@ -15,6 +15,7 @@ from babel.messages.plurals import get_plural
 
 from dragoman.documents.locales.plurals import Numbers, plural_categories
 from dragoman.documents.text_file import TextFile
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile, brief
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
@@ -200,10 +201,10 @@ _NEW_HEADER = "MIME-Version: 1.0\nContent-Transfer-Encoding: 8bit\n"
 
 
 class Catalog:
-    def __init__(self, data: bytes, encoding: str | None) -> None:
+    def __init__(self, data: bytes, request: FileRequest) -> None:
         self._charset = _declared_charset(data)
         try:
-            file = TextFile.decode(data, self._charset or encoding)
+            file = TextFile.decode(data, request, self._charset)
         except InvalidFile as error:
             if self._charset is None:
                 raise

@@ -193,6 +193,7 @@ def _choice_value(place: str, branches: list[tuple[str, str]]) -> Value:
     return Value(list(units), translated)
 
 
+_LEGACY_ENCODING = "cp1252"  # the standard's ISO 8859-1, with the quotes that Windows adds to it
 _COMMENT_LINE = re.compile(r"(?<![^\r\n])[ \t\f]*+[#!][^\r\n]*+")
 
 
@@ -200,7 +201,16 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
     def is_ascii(file: TextFile) -> bool:
         """Some loaders read ISO-8859-1 and others UTF-8. Escapes are right for both."""
         is_named_unicode = (request.encoding or "").lower().startswith("utf")
-        return not is_named_unicode and _COMMENT_LINE.sub("", file.text).isascii()
+        has_ascii_entries = _COMMENT_LINE.sub("", file.text).isascii()
+        return file.is_guess or (has_ascii_entries and not is_named_unicode)
 
-    file = KeyedFile(data, request, PROPERTIES, java_value, is_ascii=is_ascii, is_flat=True)
+    file = KeyedFile(
+        data,
+        request,
+        PROPERTIES,
+        java_value,
+        is_ascii=is_ascii,
+        is_flat=True,
+        legacy_encoding=_LEGACY_ENCODING,
+    )
     return file.extraction()

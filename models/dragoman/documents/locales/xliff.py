@@ -4,6 +4,7 @@ import copy
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from dragoman.documents.inline import Close, Piece
 from dragoman.documents.locales import xliff_history, xml_file
@@ -205,13 +206,15 @@ _CLOSED_STATES = ("final", "signed-off", "reviewed")
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    file, warnings = _read(data, request.encoding), list[FileWarning]()
+    file, warnings = _read(data, request), list[FileWarning]()
     for scope in _language_scopes(file.root):
         warnings += _set_language(scope, request.target)
     if request.earlier_output is not None:
         with reading_earlier_output():  # which we wrote in UTF-8, if the input declares nothing
             is_input = request.earlier_output == data
-            earlier = _read(request.earlier_output, request.encoding if is_input else None)
+            earlier = _read(
+                request.earlier_output, request if is_input else replace(request, encoding=None)
+            )
         warnings += _keep_earlier(file, earlier, request)
     segments, kept = list[Segment](), 0
     for place, unit, element in _sources(file.root):
@@ -243,8 +246,8 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
     )
 
 
-def _read(data: bytes, encoding: str | None) -> XmlFile:
-    file = XmlFile(data, encoding)
+def _read(data: bytes, request: FileRequest) -> XmlFile:
+    file = XmlFile(data, request)
     if (name := local_name(file.root)) != "xliff":
         raise InvalidFile(
             f"its root is {brief(name)}, so it is not XLIFF; translate other XML with --format text"

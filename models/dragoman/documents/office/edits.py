@@ -7,7 +7,14 @@ from dragoman.documents.office.language import Language
 from dragoman.documents.office.names import every
 from dragoman.documents.office.package import Package, Part
 from dragoman.documents.office.slot import PlainText, Slot
-from dragoman.documents.unit import Extraction, FileRequest, Unit, has_letters, skipped
+from dragoman.documents.unit import (
+    Extraction,
+    FileRequest,
+    Unit,
+    has_letters,
+    signature_removed,
+    skipped,
+)
 from dragoman.results import FileWarning
 
 # The others are names, dates and codes.
@@ -59,6 +66,7 @@ class Edits:
         for part in package.top.related("core-properties"):
             self._read_properties(part)
         units = [passage.unit for passage in self._passages]
+        warnings = list(self._skipped.values())
 
         def merge() -> bytes:
             if all(unit.translation in (None, unit.text) for unit in units):
@@ -69,9 +77,11 @@ class Edits:
             language = Language.of(request.target, (each.text for each in self._passages))
             for finish in self._finishers:
                 finish(language)
+            if package.remove_signatures():
+                warnings.append(signature_removed())
             return package.to_bytes()
 
-        return Extraction(units=units, merge=merge, skipped=list(self._skipped.values()))
+        return Extraction(units=units, merge=merge, skipped=warnings)
 
     def _read_properties(self, part: Part) -> None:
         for name in READABLE_PROPERTIES:

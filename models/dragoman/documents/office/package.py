@@ -70,6 +70,25 @@ class Package:
     def part(self, name: str) -> "Part | None":
         return self._parts.get(_normal(name))
 
+    def remove_signatures(self) -> bool:
+        """Returns whether there were any. A macro's own stays, since its code does not change."""
+        origins = self.top.related("origin")
+        signatures = [each for origin in origins for each in origin.related("signature")]
+        certificates = [each for part in signatures for each in part.related("certificate")]
+        parts = [*origins, *signatures, *certificates]
+        gone = {_normal(part.name) for each in parts for part in (each, each.listing) if part}
+        gone |= {name for name in self._parts if name.partition("/")[0] == "_xmlsignatures"}
+        if not gone:
+            return False
+        for listing in filter(None, (self.top.listing, self.part("[Content_Types].xml"))):
+            for entry in list(every(listing.root, "*:Relationship *:Override *:Default")):
+                name = entry.get("Target") or entry.get("PartName") or ""
+                if _normal(name) in gone or entry.get("Extension") == "sigs":
+                    listing.root.remove(entry)
+        for name in gone:
+            self.archive.remove(self._parts.pop(name).name)
+        return bool(signatures)
+
     def to_bytes(self) -> bytes:
         for part in self._parts.values():
             if (content := part.changed_content()) is not None:
@@ -96,13 +115,18 @@ class Part:
         content = write_xml(self.root)
         return None if hashlib.sha256(content).digest() == self._digest else content
 
+    @property
+    def listing(self) -> "Part | None":
+        """The part that lists this one's relationships."""
+        folder, name = posixpath.split(self.name.replace("\\", "/"))
+        return self.package.part(f"{folder}/_rels/{name}.rels")
+
     @cached_property
     def relationships(self) -> dict[str, Relationship]:
         """By their ids. Links, and those to parts that are missing, are left out."""
-        folder, name = posixpath.split(self.name.replace("\\", "/"))
-        if (listing := self.package.part(f"{folder}/_rels/{name}.rels")) is None:
+        if (listing := self.listing) is None:
             return {}
-        found = {}
+        folder, found = posixpath.dirname(self.name.replace("\\", "/")), {}
         for entry in every(listing.root, "*:Relationship"):
             part = self.package.part(posixpath.join(folder, entry.get("Target", "")))
             if part is not None and entry.get("TargetMode") != "External":

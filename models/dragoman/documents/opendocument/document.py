@@ -1,5 +1,6 @@
 """An OpenDocument package: which of its parts hold text, and whether it is what its name says."""
 
+import re
 from functools import partial
 
 from dragoman.documents.archive import Archive
@@ -8,7 +9,7 @@ from dragoman.documents.opendocument.cells import compared_texts
 from dragoman.documents.opendocument.language import set_language
 from dragoman.documents.opendocument.names import name, names
 from dragoman.documents.opendocument.part_reader import PartReader
-from dragoman.documents.unit import Extraction, FileRequest, InlineUnit
+from dragoman.documents.unit import Extraction, FileRequest, InlineUnit, signature_removed
 from dragoman.documents.xml_text import XmlText
 from dragoman.documents.xml_tree import Element
 from dragoman.errors import InvalidFile
@@ -17,7 +18,7 @@ _MEDIA_TYPE = "application/vnd.oasis.opendocument."
 _EXTENSIONS = {"text": "odt", "presentation": "odp", "spreadsheet": "ods"}
 _EMBEDDED_WITH_TEXT = {_MEDIA_TYPE + kind for kind in (*_EXTENSIONS, "chart", "graphics")}
 _MANIFEST = "META-INF/manifest.xml"
-_SIGNATURES = "META-INF/documentsignatures.xml"
+_SIGNATURES = re.compile(r"META-INF/(?!macro).*signatures.*")  # macros do not change
 _PARTS = ("content.xml", "styles.xml", "meta.xml")
 
 
@@ -40,19 +41,19 @@ def _extract(data: bytes, request: FileRequest, kind: str) -> Extraction:
                     reader = PartReader(text, root, compared | compared_texts(root))
                     reader.read(f"embedded {folder.rstrip('/')}")
 
+    warnings = text.skipped()
+
     def merge() -> bytes:
         text.write()
         words = (text_of(unit.pieces) for unit in text.units if isinstance(unit, InlineUnit))
         set_language(list(roots.values()), request.target, words)
         for part, root in roots.items():
             archive.replace(part, root)
-        if _SIGNATURES in archive:  # they would show the translation as a forgery
-            signatures = archive.read_xml(_SIGNATURES)
-            del signatures[:]
-            archive.replace(_SIGNATURES, signatures)
+        if _remove_signatures(archive):
+            warnings.append(signature_removed())
         return archive.to_bytes()
 
-    return Extraction(units=text.units, merge=merge, skipped=text.skipped())
+    return Extraction(units=text.units, merge=merge, skipped=warnings)
 
 
 extract_text = partial(_extract, kind="text")
@@ -72,6 +73,18 @@ def _read_manifest(archive: Archive) -> dict[str, str]:
     path, media_type = names("manifest:full-path manifest:media-type")
     entries = manifest.iter(name("manifest:file-entry"))
     return {entry.get(path, ""): entry.get(media_type, "") for entry in entries}
+
+
+def _remove_signatures(archive: Archive) -> bool:
+    """Returns whether there were any. They would show the translation as a forgery."""
+    signed = list(filter(_SIGNATURES.fullmatch, archive.names))
+    for member in signed:
+        archive.remove(member)
+    if signed and _MANIFEST in archive:
+        manifest = archive.read_xml(_MANIFEST)
+        manifest[:] = [e for e in manifest if e.get(name("manifest:full-path")) not in signed]
+        archive.replace(_MANIFEST, manifest)
+    return bool(signed)
 
 
 def _check_kind(content: Element, kind: str) -> None:

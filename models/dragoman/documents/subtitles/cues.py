@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from dragoman.documents.text_file import TextFile
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile, brief
 
 _TIME = r"(?:\d{1,6}:)?\d{1,2}:\d{1,2}(?:[.,:]\d{1,6})?"
@@ -22,8 +23,8 @@ class Cue:
 
 
 class SubtitleFile:
-    def __init__(self, data: bytes, encoding: str | None) -> None:
-        self._file = TextFile.decode(data, encoding)
+    def __init__(self, data: bytes, request: FileRequest) -> None:
+        self._file = TextFile.decode(data, request)
         parts = _LINE_END.split(self._file.text)
         self.lines, self._line_ends = parts[::2], [*parts[1::2], ""]
 

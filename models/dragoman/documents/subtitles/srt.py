@@ -14,7 +14,7 @@ _LOOKALIKES = str.maketrans("<>{}", "‹›()")
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = SubtitleFile(data, request.encoding)
+    file = SubtitleFile(data, request)
     if file.lines[0].startswith("WEBVTT"):
         raise InvalidFile("it is a WebVTT file; name it .vtt")
     # Players show all that comes before the next cue, even after a blank line.

@@ -20,7 +20,7 @@ _JSON = re.compile(r'\s*+\[?\s*+\{\s*+"')
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = SubtitleFile(data, request.encoding)
+    file = SubtitleFile(data, request)
     if not next(filter(str.strip, file.lines), "").startswith("WEBVTT"):
         raise InvalidFile("it does not start with WEBVTT; if it is SubRip, name it .srt")
 

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from dragoman.documents.locales.keyed import conventions
 from dragoman.documents.locales.keyed.review_marks import (
@@ -213,11 +214,13 @@ class KeyedFile:
         *,
         is_ascii: Callable[[TextFile], bool],
         is_flat: bool = False,
+        legacy_encoding: str | None = None,
     ) -> None:
         """`is_ascii` tells a file that escapes all else. Keys mean nothing if it `is_flat`."""
         self._request, self._syntax = request, syntax
         self._make_value, self._is_flat = make_value, is_flat
-        self._file = source = TextFile.decode(data, request.encoding)
+        self._decode = partial(TextFile.decode, request=request, legacy_encoding=legacy_encoding)
+        self._file = source = self._decode(data)
         self._roots = syntax.parse(source.text)
         self._source = Editor(source.text, syntax, source.line_end)
         self._earlier, self._earlier_roots = self._read_earlier(request.earlier_output or b"")
@@ -241,7 +244,7 @@ class KeyedFile:
 
     def _read_earlier(self, data: bytes) -> tuple[Editor, list[Collection]]:
         with reading_earlier_output():
-            file = TextFile.decode(data, self._request.encoding)
+            file = self._decode(data)
             roots = self._syntax.parse(file.text)
         shapes = [[root.is_list for root in each] for each in (roots, self._roots)]
         if all(shapes) and shapes[0] != shapes[1]:
