@@ -9,10 +9,9 @@ from dataclasses import asdict
 
 from dragoman.catalog.catalog import CatalogEntry
 from dragoman.catalog.catalog_file import build_catalog, tags_or_error
-from dragoman.catalog.hub import remove_download, resolve
+from dragoman.catalog.hub import prefetch, remove_download, resolve
 from dragoman.catalog.listing import disk_state
 from dragoman.catalog.model_cache import remove_cached
-from dragoman.catalog.prefetch import prefetch
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import PIVOT, Direction
 from dragoman.errors import InvalidField, LoadError

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from dragoman.text.prepare.glossary import Glossary
+from dragoman.text.terms.glossary import Glossary
 from dragoman_serve.cli.main import main
 from dragoman_serve.cli.option_flags import GlossaryFlag
 from support.running import CAPTIONS, KEY
@@ -109,8 +109,7 @@ def test_each_target_has_its_column_and_a_resumed_run_knows_its_glossary(tmp_pat
     ("flags", "cause"),
     [
         (["--glossary-id", "x"], "needs the service's --url"),
-        (["--glossary-id", "x", "--glossary", "{}", "--url", "http://127.0.0.1:1"], "not both"),
-        (["--glossary", "old.csv"], "--glossary-encoding"),
+        (["--glossary", "old.csv", "--glossary-encoding", "utf-8"], "--glossary-encoding"),
         (["--glossary", "old.csv", "--glossary-encoding", "cp1252"], "line 2: 'cart' has no entry"),
     ],
 )

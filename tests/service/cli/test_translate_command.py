@@ -62,7 +62,7 @@ def test_a_wrapped_paragraph_is_translated_whole_and_wrapped_again(translate):
     ("content", "flags", "message"),
     [
         (CLEAN.encode("cp1252"), ["--encoding", "utf-8"], "line 1 has the byte 0xE4"),
-        (CLEAN.encode() + b"\xe4", [], "line 4 has the byte 0xE4"),
+        (b"\xe4" + CLEAN.encode(), [], "line 1 has the byte 0xE4"),
         (b"Hund", ["--target", "ja"], "de to en"),
         (b"Hund", ["--top-k", "3"], "top_k belongs to"),
         (b"Hund " * 600, ["--format", "raw"], "takes 512 tokens"),

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from dragoman.results import WarningCode
-from dragoman.text.restore.number_check import number_warnings
-from dragoman.text.terms.enforcing import missing_terms
+from dragoman.text.checks import missing_terms
+from dragoman.text.numbers import number_warnings
 from support.sentences import NEWS
 
 pytestmark = pytest.mark.slow

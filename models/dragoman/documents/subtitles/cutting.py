@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import regex
 
-from dragoman.text.prepare.scripts import CLUSTER, UNSPACED, WIDE_SIGN
+from dragoman.text.scripts import CLUSTER, UNSPACED, WIDE_SIGN
 
 LINE_WIDTH = 42  # the usual most, in columns; a Chinese character takes two
 _OVERHANG = 1.2  # a line may be this much wider, if that saves a line more than usual

@@ -15,8 +15,8 @@ import regex
 from dragoman.documents.subtitles.cues import Cue
 from dragoman.documents.subtitles.cutting import width
 from dragoman.documents.subtitles.styled_text import StyledText
-from dragoman.text.prepare.boundaries import sentence_ends
-from dragoman.text.prepare.scripts import is_wide
+from dragoman.text.boundaries import sentence_ends
+from dragoman.text.scripts import is_wide
 
 _DASH = r"(?:[\-‐–—]++(?!\d)|>>++)"
 _OPENING_DASH = regex.compile(rf"[\s\u200e\u200f\u202a-\u202e]*+(?P<dash>{_DASH})?\s*+")
