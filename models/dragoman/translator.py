@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from dragoman.catalog.catalog_file import CatalogSource, as_list, build_catalog
-from dragoman.catalog.language_list import list_languages
 from dragoman.catalog.languages import parse_pairs
-from dragoman.catalog.listing import list_models
+from dragoman.catalog.listing import list_languages, list_models
 from dragoman.catalog.routes import RoutedText
 from dragoman.errors import InvalidField, LoadError, brief
 from dragoman.options import Options, TranslateOptions

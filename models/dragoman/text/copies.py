@@ -9,7 +9,15 @@ import regex
 from dragoman.catalog.languages import best_match
 from dragoman.catalog.routes import Route
 from dragoman.text.language_detection.evidence import load_evidence
-from dragoman.text.scripts import LETTERS, UNSPACED, comparable_length, has_caseless, has_unspaced
+from dragoman.text.scripts import (
+    LETTERS,
+    UNSPACED,
+    comparable_length,
+    has_caseless,
+    has_unspaced,
+    is_simple,
+    simple_words,
+)
 
 # In a script without spaces, each letter stands in for a word.
 _WORD_OR_UNSPACED_LETTER = regex.compile(
@@ -28,17 +36,27 @@ _SHORTEST_CASELESS_COPY = 4  # as `comparable_length` counts. A shorter one may 
 
 def copied_words(source: str, translation: str, route: Route) -> list[str]:
     """The words that were copied, or none if a translation may well keep them. Both are prose."""
-    known = _words_of(source.casefold())
-    if sum(map(set(known).__contains__, _words_of(translation.casefold()))) < _FEWEST_WORDS:
+    if is_simple(source) and is_simple(translation) and _shares_only_names(source, translation):
         return []
     words = _words_of(translation)
-    runs = _shared_runs(words, known)
+    runs = _shared_runs(words, _words_of(source.casefold()))
     shared = [words[place] for run in runs for place in run]
     if len(shared) < _FEWEST_WORDS:
         return []
     if _holds_ordinary_text(runs, words):
         return shared if _is_source_language(shared, route) else []
     return shared if _is_nearly_all(shared, words) and _is_source_language(words, route) else []
+
+
+def _shares_only_names(source: str, translation: str) -> bool:
+    """The short way for simple text. The first word may count as ordinary despite its capital."""
+    known, words = set(simple_words(source.casefold())), simple_words(translation)
+    is_shared = map(known.__contains__, simple_words(translation.casefold()))
+    shared = list(itertools.compress(words, is_shared))
+    if len(shared) < _FEWEST_WORDS:
+        return True
+    ordinary = [word for word in shared if not word[:1].isupper()]
+    return len(ordinary) < _FEWEST_WORDS - 1 and len(shared) < _NEARLY_ALL * len(words)
 
 
 def reads_as_source(translation: str, route: Route) -> bool:
@@ -104,6 +122,11 @@ def _is_source_language(words: Sequence[str], route: Route) -> bool:
     if source == target:
         return False
     text = "".join(word if has_unspaced(word) else f" {word} " for word in words)
+    return _is_rather_in(text, source, target)
+
+
+@lru_cache(maxsize=64)  # mending a copy asks about the same words several times
+def _is_rather_in(text: str, source: int | None, target: int | None) -> bool:
     chances = load_evidence().chances(text.split())
     of_source = 1 - chances[target] if source is None else chances[source]
     of_target = 1 - chances[source] if target is None else chances[target]
@@ -119,8 +142,7 @@ def _detector_place(language: str) -> int | None:
 
 def is_whole_copy(source: str, output: str) -> bool:
     """Whether all the letters came back, and are too many for a name."""
-    one, other = source.lstrip()[:2].casefold(), output.lstrip()[:2].casefold()
-    if one[:2] != other[:2] and len(one) == len(other) and (one + other).isalpha():
+    if source.casefold().count("e") != output.casefold().count("e"):  # as nearly always
         return False
     words, written = LETTERS.findall(source), LETTERS.findall(output)
     if "".join(written).casefold() != "".join(words).casefold():

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import regex
 from unicode_rbnf import FormatPurpose, RbnfEngine
@@ -67,9 +67,9 @@ class Number:
     is_month: bool = False
     parts: tuple["Number", ...] = ()  # 16.15 may be a time, and 3,4 a list
 
-    @property
+    @cached_property
     def amounts(self) -> set[Fraction]:
-        return {value * self.scale for value in self.values}
+        return set(self.values) if self.scale == 1 else {each * self.scale for each in self.values}
 
 
 def with_plain_digits(text: str) -> str:
@@ -135,6 +135,8 @@ def _parts(match: re.Match[str]) -> Iterator[Number]:
 
 def _values(written: str) -> set[Fraction]:
     """Languages differ in which sign parts the thousands, and which the decimals."""
+    if written.isdigit():
+        return {Fraction(int(written))}
     grouped, decimal = _GROUPED.fullmatch(written), _DECIMAL.fullmatch(written)
     readings = filter(None, [grouped] if grouped and written[-1] == "0" else [grouped, decimal])
     return {

@@ -6,6 +6,7 @@ The constants in capitals are parts of patterns. They use set operations, so com
 """
 
 import re
+from functools import lru_cache
 
 import regex
 
@@ -48,6 +49,9 @@ _DENSE_SCRIPTS = [
     (regex.compile(r"\p{Hebrew}"), 1.3),
     (regex.compile(r"\p{Ethiopic}"), 1.7),
 ]
+_ENCODED_SIGN = re.compile(rb"\xe2..|\xc2.")  # no simple letter starts with either byte
+_KEEP_LETTERS = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
+_KEEP_DIGITS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 LETTER = regex.compile(r"\p{L}")
 LETTERS = regex.compile(r"[\p{L}\p{M}]++")
@@ -59,8 +63,15 @@ _JOINER = r"(?:['’-]|(?<=\d)[.,:](?=\d))"
 WHOLE_WORD = regex.compile(rf"{CLUSTER}|{_LETTERS}(?:{_JOINER}{_LETTERS})*", regex.V1)
 
 
+@lru_cache(maxsize=16)  # each check of one sentence asks again
 def is_simple(text: str) -> bool:
     return text.isprintable() if text.isascii() else _SIMPLE.fullmatch(text) is not None
+
+
+def simple_words(text: str, *, with_digits: bool = False) -> list[bytes]:
+    """The runs of letters in simple text, in UTF-8. That is several times faster than a pattern."""
+    encoded = text.encode() if text.isascii() else _ENCODED_SIGN.sub(b" ", text.encode())
+    return encoded.translate(_KEEP_DIGITS if with_digits else _KEEP_LETTERS).split()
 
 
 def in_word(character: str) -> bool:

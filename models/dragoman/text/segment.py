@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ class Accelerator(NamedTuple):
     word: tuple[int, int]  # that it lies in
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class Segment:
     """One sentence. Positions are in `text`, but for the first three and the spans' own."""
 
@@ -50,12 +50,12 @@ class Segment:
     extent: tuple[int, int]  # in the block's text
     language: str
     text: str = ""  # without markup, and with a short stand-in for each span
-    spans: list[Span] = field(default_factory=list)  # each must come back once
-    stand_ins: list[tuple[int, int]] = field(default_factory=list)  # where each span stands
-    terms: list[TermUse] = field(default_factory=list)
-    marks: list[tuple[int, Mark]] = field(default_factory=list)  # each must come back once
-    breaks: list[tuple[int, str]] = field(default_factory=list)  # soft ones, as in the source
-    no_break_spaces: list[tuple[int, str]] = field(default_factory=list)  # likewise
+    spans: Sequence[Span] = ()  # each must come back once
+    stand_ins: Sequence[tuple[int, int]] = ()  # where each span stands
+    terms: Sequence[TermUse] = ()
+    marks: Sequence[tuple[int, Mark]] = ()  # each must come back once
+    breaks: Sequence[tuple[int, str]] = ()  # soft ones, as in the source
+    no_break_spaces: Sequence[tuple[int, str]] = ()  # likewise
     has_words: bool = True  # outside its spans
     escapes: dict[str, str]  # signs that the source had escaped
     accelerator: Accelerator | None = None  # which was taken out, and which writing puts back

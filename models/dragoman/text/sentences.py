@@ -386,26 +386,30 @@ class SegmentWriter:
     def _write_text(self, segment: Segment) -> list[int]:
         """Returns where each part starts in the text."""
         text, after_span, starts = "", False, list[int]()
+        marks, spans, stand_ins = list[tuple[int, Mark]](), list[Span](), list[tuple[int, int]]()
+        breaks, no_break_spaces = list[tuple[int, str]](), list[tuple[int, str]]()
         for part in self._parts:
             starts.append(len(text))
             if isinstance(part, Mark):
-                segment.marks.append((len(text), part))
+                marks.append((len(text), part))
                 continue
             if isinstance(part, Span):
-                segment.spans.append(part)
-                word = self.stand_in(len(segment.spans))
+                spans.append(part)
+                word = self.stand_in(len(spans))
             else:
                 word = part if isinstance(part, str) else " "
             if (after_span or isinstance(part, Span)) and in_word(text[-1:]) and in_word(word[:1]):
                 text += " "  # a stand-in must be a word of its own
             after_span, here = isinstance(part, Span), (len(text), len(text) + len(word))
             if after_span:
-                segment.stand_ins.append(here)
+                stand_ins.append(here)
             elif isinstance(part, _KeptSpace):
-                kept = segment.breaks if part.is_line_break else segment.no_break_spaces
+                kept = breaks if part.is_line_break else no_break_spaces
                 kept.append((len(text), part.raw))
             text += word if word != " " or not text.endswith(" ") else ""
-        segment.text = text
+        segment.text, segment.marks = text, marks
+        segment.spans, segment.stand_ins = spans, stand_ins
+        segment.breaks, segment.no_break_spaces = breaks, no_break_spaces
         starts.append(len(text))
         segment.terms = [
             TermUse(

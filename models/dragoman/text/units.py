@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import regex
@@ -17,7 +16,8 @@ _EDGE = r"(?!(?<=\p{LC})\p{LC})"  # of a word, in a script that has case
 _AFTER_A_NUMBER = regex.compile(_BETWEEN)
 _RANGE = regex.compile(r"\s?(?:[-–~至到]|\p{Ll}{1,3})\s?")
 _CURRENCY_SIGNS = "$£€¥"
-_LONGEST_REMEMBERED = 40  # characters
+_names_no_unit: set[str] = set()  # words that have been seen before, as most have
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 40, 1 << 16  # characters, and words
 _ROUNDING = 0.12  # how far a converted amount may lie from the exact one
 _FREEZING = 32  # degrees Fahrenheit
 
@@ -137,7 +137,7 @@ def quantities(text: str, numbers: Sequence[Amount]) -> list[Quantity]:
     after = {_AFTER_A_NUMBER.match(text, each.end).end(): each for each in numbers}  # type: ignore[union-attr]
     before = {each.start: each for each in numbers}
     found: dict[int, Quantity] = {}
-    for match in _WORDS.finditer(text) if may_name_a_unit(text) else ():
+    for match in _names_in(text):
         number = after.get(match.start()) or before.get(match.end())
         found[match.start()] = Quantity(_unit_of(match), match[0], number)
     for number in numbers:
@@ -154,10 +154,23 @@ def quantities(text: str, numbers: Sequence[Amount]) -> list[Quantity]:
     return list(found.values())
 
 
+def _names_in(text: str) -> Iterator[regex.Match[str]]:
+    """Searching for every unit's names is slow, so only some words are searched."""
+    start = 0
+    for word, following in itertools.pairwise([*text.split(" "), ""]):
+        end = start + len(word)
+        if word not in _names_no_unit and _may_start_a_unit(word):
+            found = _WORDS.finditer(text, start, end + 1 + len(following))
+            yield from (match for match in found if match.start() < end)
+        start = end + 1
+
+
 def may_name_a_unit(text: str) -> bool:
     """By a name that counts anywhere, and not only after a number."""
     words = text.split(" ")
-    return max(map(len, words)) > _LONGEST_REMEMBERED or any(map(_starts_a_unit, words))
+    if _names_no_unit.issuperset(words):
+        return False
+    return any(map(_may_start_a_unit, set(words) - _names_no_unit))
 
 
 def has_unit_sign(text: str, position: int) -> bool:
@@ -165,11 +178,16 @@ def has_unit_sign(text: str, position: int) -> bool:
     return _SIGNS.match(text, position) is not None
 
 
-@lru_cache(maxsize=1 << 16)
-def _starts_a_unit(word: str) -> bool:
-    """Searching for every unit's names is slow, and most words have been seen before."""
+def _may_start_a_unit(word: str) -> bool:
+    if len(word) > _LONGEST_REMEMBERED:
+        return True
     found = _WORDS.search(word + " ", partial=True)
-    return found is not None and found.start() < len(word)
+    if found is not None and found.start() < len(word):
+        return True
+    if len(_names_no_unit) >= _MOST_REMEMBERED:
+        _names_no_unit.clear()
+    _names_no_unit.add(word)
+    return False
 
 
 def _unit_of(match: regex.Match[str]) -> Unit:

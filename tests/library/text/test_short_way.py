@@ -4,7 +4,7 @@ import itertools
 import random
 import re
 
-from dragoman.text import boundaries, numbers, spans, units
+from dragoman.text import boundaries, copies, numbers, spans, units
 from dragoman.text.sentences import Sentence
 from dragoman.text.spans import SPAN_PATTERNS
 from dragoman.text.units import UNITS
@@ -67,6 +67,7 @@ def test_the_short_way_changes_no_result(translator, monkeypatch):
     short = results()
     monkeypatch.setattr(Sentence, "plain_segment", lambda *_: None)
     monkeypatch.setattr(draft, "_needs_no_mending", lambda _: False)
+    monkeypatch.setattr(copies, "_shares_only_names", lambda *_: False)
     monkeypatch.setattr(numbers, "_plainly_agree", lambda *_: False)
     assert short == results()
 

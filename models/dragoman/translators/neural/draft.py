@@ -15,7 +15,7 @@ import regex
 from dragoman.results import NextWord, WarningCode
 from dragoman.search.hypothesis import Finished
 from dragoman.text.checks import SHORTEST_RATIO, length_ratio
-from dragoman.text.scripts import CLUSTER, GAP, UNSPACED, has_unspaced, is_simple
+from dragoman.text.scripts import CLUSTER, GAP, UNSPACED, has_unspaced, is_simple, simple_words
 from dragoman.text.segment import SentenceWarning
 from dragoman.translators.neural.reading import STAND_IN, ModelSegment
 from dragoman.translators.neural.searches import Attention, SearchResult, SearchTask
@@ -34,7 +34,6 @@ _LETTER = rf"(?:(?!{_STAND_IN})[[\w{GAP}]--{UNSPACED}])"
 # In a script without spaces, each cluster of letters counts as a word.
 _WORD = regex.compile(rf"(\s*)({_STAND_IN}|\d++(?:[.,:]\d++)++|{CLUSTER}|{_LETTER}+|\S)", regex.V1)
 _LIKE_A_STAND_IN = re.compile(rf"[{STAND_IN}{STAND_IN.lower()}][0-9]")
-_SIMPLE_WORD = re.compile(r"\w+")
 _LONGEST_WITHOUT_STUTTER = 20  # characters. A shorter word is not looked at.
 _ENDS_IN_A_STAND_IN = regex.compile(rf"(?r){STAND_IN}\d+")
 _STUTTER = regex.compile(r"(\p{L}{1,12}?)\1{4,}")
@@ -167,12 +166,17 @@ def _needs_no_mending(text: str) -> bool:
     """Whether it is simple, and has no gap, no stand-in and nothing that could be a loop."""
     if not text or not is_simple(text) or "  " in text or _LIKE_A_STAND_IN.search(text):
         return False
-    words = _SIMPLE_WORD.findall(text.casefold())
-    if max(map(len, words), default=0) > _LONGEST_WITHOUT_STUTTER and any(
-        _STUTTER.search(word) for word in words if len(word) > _LONGEST_WITHOUT_STUTTER
-    ):
+    words = simple_words(text.casefold(), with_digits=True)
+    if max(map(len, words), default=0) > _LONGEST_WITHOUT_STUTTER:
+        long_words = (word.decode() for word in words if len(word) > _LONGEST_WITHOUT_STUTTER)
+        if any(map(_STUTTER.search, long_words)):
+            return False
+    if any(map(operator.eq, words, words[1:])):
         return False
-    return len(set(words)) == len(words) or _longest_loop(words)[0] == 1
+    # A longer phrase that follows itself repeats a pair of words.
+    if len(set(itertools.pairwise(words))) + 1 >= len(words):
+        return True
+    return _longest_loop([word.decode() for word in words])[0] == 1
 
 
 def _place_words(

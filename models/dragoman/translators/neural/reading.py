@@ -61,12 +61,12 @@ _CAPITALS = re.compile(rf"[{UPPER}][{UPPER}'’0-9]|[0-9][{UPPER}]")
 _CASED_WORD = re.compile(r"\w++(?:['’]\w++)?")
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class ModelSegment(Segment):
     """Its text is what the model reads. The nth span has the stand-in numbered n + 1."""
 
     tokens: list[int] = field(default_factory=list)
-    in_capitals: list[tuple[int, int]] = field(default_factory=list)  # words to put back so
+    in_capitals: Sequence[tuple[int, int]] = ()  # words to put back so
     all_capitals: bool = False
 
     @property
@@ -281,9 +281,8 @@ class _Writer(SegmentWriter):
         recased, in_capitals = self._recase()
         segment = self.write(ModelSegment)
         segment.all_capitals = recased.all_capitals
-        for place in sorted(in_capitals):
-            end = self._starts[place + 1]
-            segment.in_capitals.append((end - len(str(self._parts[place])), end))
+        ends = {place: self._starts[place + 1] for place in sorted(in_capitals)}
+        segment.in_capitals = [(end - len(str(self._parts[at])), end) for at, end in ends.items()]
         return segment
 
     def _recase(self) -> tuple[Recased, set[int]]:

@@ -38,6 +38,8 @@ class ModelSpec:
 
 def pieces_with_gaps(tokenizer: Tokenizer, tokens: Sequence[int]) -> list[str]:
     """Each token's text, with a gap for the unknown one."""
+    if tokenizer.unknown not in tokens:
+        return tokenizer.pieces(tokens)
     return [
         GAP if token == tokenizer.unknown else piece
         for token, piece in zip(tokens, tokenizer.pieces(tokens), strict=True)
