@@ -9,7 +9,6 @@ from dragoman.errors import (
     DragomanError,
     InvalidField,
     InvalidFile,
-    InvalidUnicode,
     LoadError,
     ModelUnavailable,
     TooLarge,
@@ -21,7 +20,6 @@ from dragoman.results import (
     ModelInfo,
     Score,
     Translation,
-    Via,
     WarningCode,
 )
 
@@ -36,7 +34,6 @@ __all__ = [
     "Greedy",
     "InvalidField",
     "InvalidFile",
-    "InvalidUnicode",
     "LoadError",
     "ModelInfo",
     "ModelUnavailable",
@@ -46,7 +43,6 @@ __all__ = [
     "Translation",
     "Translator",
     "UnsupportedPair",
-    "Via",
     "WarningCode",
 ]
 

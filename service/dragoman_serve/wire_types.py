@@ -34,6 +34,10 @@ class Glossary:
         list[GlossaryPair],
         Field(description="Every pair that it has entries for. Only DeepL's routes make several."),
     ]
+    etag: Annotated[str, Field(description="Send it as If-Match, so that no edit is lost.")] = ""
+    guessed_encoding: Annotated[
+        str | None, Field(description="In the reply to a file whose encoding had to be guessed.")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,13 +3,14 @@
 import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import uuid
 from pathlib import Path
 
 from support.programs import program
-from support.running import free_port
+from support.running import free_port, wait_until
 
 # It refuses to run as root.
 _USER = "nobody" if os.geteuid() == 0 else None
@@ -47,8 +48,9 @@ class PostgreSQL:
     def url_of(self, name):
         return f"postgresql://test@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
-        self.sql(self.url_of("postgres"), f"CREATE DATABASE {(name := f't{uuid.uuid4().hex}')}")
+    def new_database(self, options=""):
+        name = f"t{uuid.uuid4().hex}"
+        self.sql(self.url_of("postgres"), f"CREATE DATABASE {name} {options}")
         return self.url_of(name)
 
     def sql(self, url, statement):
@@ -68,3 +70,26 @@ def running_postgresql():
             yield server
         finally:
             server.stop()
+
+
+@contextlib.contextmanager
+def running_pgbouncer(server, **settings):
+    """Yields its port. Every setting but those given has its default."""
+    port = free_port()
+    users, config = (server.folder / f"{port}.{kind}" for kind in ("users", "ini"))
+    users.write_text('"test" ""\n')
+    settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+    settings |= {"auth_type": "trust", "auth_file": users}
+    lines = ["[databases]", f"* = host=127.0.0.1 port={server.port}", "[pgbouncer]"]
+    config.write_text("\n".join(lines + [f"{name} = {each}" for name, each in settings.items()]))
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([program("pgbouncer"), "-q", config], user=_USER) as process:
+        try:
+            wait_until(listens)
+            yield port
+        finally:
+            process.kill()

@@ -75,7 +75,10 @@ def taking(
         method: Callable[[Owner, AnyCall], Result],
     ) -> Callable[Concatenate[Owner, P], Result]:
         def called(self: Owner, /, *positional: P.args, **named: P.kwargs) -> Result:
-            call = arguments(*positional, **named)
+            try:
+                call = arguments(*positional, **named)
+            except TypeError as error:  # it names the dataclass, which the caller has never seen
+                raise TypeError(f"{method.__name__}(){str(error).partition('()')[2]}") from None
             call.keywords.update((name, named[name]) for name in named if name in _KEYWORDS)
             return method(self, call)
 
@@ -100,8 +103,3 @@ def options_from_keywords(keywords: Mapping[str, Any]) -> Options:
 
 def keywords_of(options: Options) -> TranslateOptions:
     return {name: value for name, value in vars(options).items() if name in _KEYWORDS}
-
-
-def lists_options(method: Result) -> Result:
-    """`taking` replaces this."""
-    return method

@@ -65,6 +65,7 @@ class Client(BaseClient[httpx.Client]):
     list_glossaries = _blocking(glossaries.list_glossaries)
     get_glossary = _blocking(glossaries.get_glossary)
     replace_glossary = _blocking(glossaries.replace_glossary)
+    edit_glossary = _blocking(glossaries.edit_glossary)
     delete_glossary = _blocking(glossaries.delete_glossary)
 
     translate_document = _blocking(documents.translate_document)
@@ -143,6 +144,7 @@ class AsyncClient(BaseClient[httpx.AsyncClient]):
     list_glossaries = _awaited(glossaries.list_glossaries)
     get_glossary = _awaited(glossaries.get_glossary)
     replace_glossary = _awaited(glossaries.replace_glossary)
+    edit_glossary = _awaited(glossaries.edit_glossary)
     delete_glossary = _awaited(glossaries.delete_glossary)
 
     translate_document = _awaited(documents.translate_document)

@@ -14,7 +14,7 @@ import httpx
 from tenacity import RetryCallState, retry_if_exception
 
 from dragoman.documents.formats import format_of
-from dragoman.documents.reading import check_output_name, naming_file, read_earlier_output
+from dragoman.documents.reading import check_output, naming_file, read_earlier_output
 from dragoman.errors import ErrorCode, InvalidFile
 from dragoman.io.replacing import replacing
 from dragoman.options import TranslateOptions
@@ -127,7 +127,7 @@ def translate_document(self: AnyClient, call: DocumentCall) -> Steps[Document]:
     If the result cannot be had or written, the document stays, and the error has its `document_id`.
     """
     path, output = Path(call.path), Path(call.output)
-    yield from on_disk(lambda: _check_output(path, output, call.keywords, call.overwrite))
+    yield from on_disk(lambda: _check_writable(path, output, call.keywords, call.overwrite))
     document = yield from _upload(self, call)
     route = stored_route("documents", document.id)
     try:
@@ -229,12 +229,13 @@ def _check_done(document: Document) -> None:
     raise failure
 
 
-def _check_output(path: Path, output: Path, options: TranslateOptions, overwrite: bool) -> None:
+def _check_writable(path: Path, output: Path, options: TranslateOptions, overwrite: bool) -> None:
     """Before any work is done, that the result can be written and will replace nobody's work."""
     path.stat()
     with naming_file(path):
-        if file_format := None if "format" in options else format_of(path):
-            check_output_name(path, output, file_format)
+        file_format = None if "format" in options else format_of(path)
+        check_output(path, output, file_format)
+        if file_format:
             has_translations = read_earlier_output(path, output, file_format) is not None
             if has_translations and not overwrite and not output.samefile(path):
                 raise InvalidFile(

@@ -14,9 +14,8 @@ from dragoman.errors import InvalidField, TooLarge, brief
 from dragoman.options import is_auto
 from dragoman.options.checks import check_text
 from dragoman_serve.gateway.backend import GlossaryLayers
-from dragoman_serve.storage.dictionaries import Dictionary, serving
 from dragoman_serve.storage.errors import NotStored
-from dragoman_serve.storage.glossaries import Glossaries, StoredGlossary
+from dragoman_serve.storage.glossaries import Dictionary, Glossaries, StoredGlossary, serving
 
 _MOST_GLOSSARIES = 5
 _MOST_NAMED_PAIRS = 10

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from dragoman.documents.formats import FORMATS
 from dragoman.documents.plain import PLAIN_FORMATS
 from dragoman.errors import InvalidField, brief
-from dragoman.options import Options, PenaltyStyle
+from dragoman.options import PenaltyStyle
 from dragoman.options.checks import OptionField
-from dragoman.options.fields import OPTION_FIELDS, options_from_fields
+from dragoman.options.fields import OPTION_FIELDS
 from dragoman.results import ModelInfo, Score, Translation
 from dragoman_serve.settings import Limits
 from dragoman_serve.wire_types import ErrorDetail
@@ -79,9 +79,6 @@ class TranslateRequest(TranslationFields, TextFields):
     def option_fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in OPTION_FIELDS}
 
-    def options(self, limits: Limits) -> Options:
-        return options_from_fields(self.option_fields | {"max_html_depth": limits.max_html_depth})
-
 
 class ScoreRequest(TextFields):
     model_config = ConfigDict(
@@ -118,7 +115,7 @@ class ModelsReply(BaseModel):
     limits: Limits
     file_extensions: list[str] = Field(
         default=sorted({*FORMATS, *PLAIN_FORMATS}),
-        description="That /documents knows. A file with another is read as plain text.",
+        description="That /documents knows. Any other is refused, unless `format` is given.",
     )
 
 
@@ -150,7 +147,7 @@ def parse_body(body: object, kind: type[Body]) -> Body:
         field = str(problem["loc"][0])
         if field in ("text", "translation"):
             rule = f"{field} must be a string or a list of strings"
-        elif field in ("glossary", "entries"):
+        elif field in ("glossary", "entries", "set"):
             rule = f"{field} must be an object whose values are strings"
         elif problem["type"] == "missing":
             rule = f"{field} must be given"

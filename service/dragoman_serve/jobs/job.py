@@ -1,22 +1,44 @@
-"""One document's way, from its lease to its result."""
+"""One document's way, from its lease to its result.
+
+Its texts are translated in small groups, and each group is saved as it ends. A job that is resumed
+reads its file again from the start, and finds the saved groups by a digest of their texts. So it
+repeats no work, and gives the same file.
+"""
 
 import asyncio
 import contextlib
+import hashlib
+import json
 import logging
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from dragoman.errors import DragomanError
-from dragoman_serve.gateway.gateway import Gateway
+from dragoman.errors import DragomanError, ErrorCode, StillLoading, TooLarge
+from dragoman.options.keywords import ROUTING, options_from_keywords
+from dragoman.results import Translation, plain
+from dragoman_serve.gateway.errors import ServiceError
+from dragoman_serve.gateway.gateway import CheckedRequest, Gateway, KillsReplicas, all_or_none
 from dragoman_serve.gateway.stored_terms import StoredTerms
-from dragoman_serve.jobs.messages import Finished, ReadDocument
-from dragoman_serve.jobs.reader_process import ReaderDied, started_reader
-from dragoman_serve.jobs.request import keywords_for
-from dragoman_serve.jobs.texts import DocumentTexts
-from dragoman_serve.storage.errors import LeaseLost, StoreUnavailable
+from dragoman_serve.jobs.reader_process import (
+    Finished,
+    ReadDocument,
+    ReaderDied,
+    TranslateTexts,
+    started_reader,
+)
+from dragoman_serve.jobs.request import check_route, keywords_for
+from dragoman_serve.storage.errors import LeaseLost, StoreUnavailable, WriteRefused
 from dragoman_serve.storage.leases import Lease
 
 logger = logging.getLogger("dragoman.documents")
 
+_GROUP_CHARACTERS = 3000
+_GROUP_TEXTS = 128
+_GROUPS_AT_ONCE = 4  # so that the batch stays full while one group ends
+_MOST_KILLS = 3
+_PASSING = (ErrorCode.OVERLOADED, ErrorCode.MODEL_UNAVAILABLE)
+_NOT_SERVED = (ErrorCode.UNSUPPORTED_PAIR, ErrorCode.MODEL_UNAVAILABLE, ErrorCode.LOAD_FAILED)
 _RENEW_SECONDS = 1
 _READER_ATTEMPTS = 3  # it may have been killed for another process's want of memory
 
@@ -24,7 +46,10 @@ _READER_ATTEMPTS = 3  # it may have been killed for another process's want of me
 class DocumentJob:
     def __init__(self, gateway: Gateway, lease: Lease) -> None:
         self._gateway, self.lease = gateway, lease
+        self._keep_seconds, self._started = gateway.limits.document_seconds, time.monotonic()
+        self._logged: dict[str, object] = {"document": lease.id, "team": lease.team}
         self._texts: DocumentTexts | None = None
+        self.left_for_seconds = 0.0  # to the service that accepted it, if this one cannot serve it
 
     async def run(self) -> None:
         """If the store fails it just stops, and is taken again when its lease has run out."""
@@ -47,35 +72,48 @@ class DocumentJob:
                     await self.lease.renew()
 
     async def _translate_and_end(self) -> None:
-        lease, started = self.lease, time.monotonic()
-        keep_seconds = self._gateway.limits.document_seconds
-        logged: dict[str, object] = {"document": lease.id, "team": lease.team}
-        try:
-            finished = await self._translate()
-        except (StoreUnavailable, LeaseLost):
-            return
-        except Exception as caught:
-            error = caught
-            if not isinstance(error, DragomanError):
-                logger.exception("a document failed", extra=logged)
-                error = DragomanError(f"the service failed; its log has document {lease.id}")
-            detail = {"code": error.code, "message": error.message, "field": error.field}
-            ending, status = lease.fail(detail, keep_seconds), "failed"
-            logged["code"] = error.code
+        """Each ending is shielded, since a renewal finds the lease gone as soon as it commits."""
+        with contextlib.suppress(StoreUnavailable, LeaseLost):
+            try:
+                await asyncio.shield(self._finish(await self._translate()))
+            except WriteRefused as error:  # it would be refused again after every new reading
+                await asyncio.shield(self._fail(error))
+            except (StoreUnavailable, LeaseLost):
+                raise
+            except DragomanError as error:
+                await asyncio.shield(self._leave_or_fail(error))
+            except Exception:
+                logger.exception("a document failed", extra=self._logged)
+                problem = f"the service failed; its log has document {self.lease.id}"
+                await asyncio.shield(self._fail(DragomanError(problem)))
+
+    async def _finish(self, finished: Finished) -> None:
+        await self.lease.finish(finished.content, finished.report, self._keep_seconds)
+        self._record("done")
+
+    async def _leave_or_fail(self, error: DragomanError) -> None:
+        """Another service's document waits for that service, as long as a result would be kept."""
+        abandoned = self.lease.abandoned_seconds
+        is_not_served = error.code in _NOT_SERVED or error.field in ROUTING
+        if abandoned is None or not is_not_served or abandoned >= self._keep_seconds:
+            await self._fail(error)
         else:
-            ending, status = lease.finish(finished.content, finished.report, keep_seconds), "done"
+            self.left_for_seconds = self._keep_seconds - abandoned
+            await self.lease.release()
 
-        async def end() -> None:
-            with contextlib.suppress(StoreUnavailable, LeaseLost):
-                await ending
-                self._gateway.metrics.documents_ended.labels(status).inc()
-                seconds = round(time.monotonic() - started, 1)
-                outcome = {"status": status, "characters": lease.total, "seconds": seconds}
-                logger.info("document", extra=logged | outcome)
+    async def _fail(self, error: DragomanError) -> None:
+        detail = {"code": error.code, "message": error.message, "field": error.field}
+        await self.lease.fail(detail, self._keep_seconds)
+        self._record("failed", code=error.code)
 
-        await asyncio.shield(end())  # a renewal finds the lease gone as soon as this commits
+    def _record(self, status: str, **more: object) -> None:
+        self._gateway.metrics.documents_ended.labels(status).inc()
+        seconds = round(time.monotonic() - self._started, 1)
+        outcome = {"status": status, "characters": self.lease.total, "seconds": seconds}
+        logger.info("document", extra=self._logged | outcome | more)
 
     async def _translate(self) -> Finished:
+        await check_route(self._gateway, self.lease.fields)  # before a reader is started for it
         for _ in range(_READER_ATTEMPTS):
             try:
                 return await self._read_and_translate()
@@ -106,3 +144,97 @@ class DocumentJob:
                 lease.total = message.total or lease.total
                 message = await reader.ask(await self._texts.translate(message))
         return message
+
+
+@dataclass(frozen=True)
+class _Group(TranslateTexts):
+    start: int  # the first text's place among those asked for. Samples are seeded by places.
+
+
+class DocumentTexts:
+    def __init__(self, gateway: Gateway, lease: Lease, terms: StoredTerms | None) -> None:
+        self._gateway, self._lease, self._terms = gateway, lease, terms
+        self._turns = asyncio.Semaphore(_GROUPS_AT_ONCE)
+        self._running: dict[str, CheckedRequest] = {}  # by the group's name
+        self._characters_saved = 0
+
+    @property
+    def characters_done(self) -> int:
+        running = sum(each.characters_done for each in self._running.values())
+        return self._characters_saved + int(running)
+
+    async def translate(self, asked: TranslateTexts) -> list[bytes]:
+        longest, limit = max(map(len, asked.texts)), self._gateway.limits.max_queued_characters
+        if longest > limit:
+            raise TooLarge(
+                f"a paragraph, or a whole HTML or Markdown file, may hold {limit} characters;"
+                f" got {longest}. Split the file"
+            )
+        return await all_or_none([self._saved_or_translated(group) for group in _groups(asked)])
+
+    async def _saved_or_translated(self, group: _Group) -> bytes:
+        about = [
+            group.start,
+            group.texts,
+            group.keywords.get("format"),
+            group.keywords.get("source"),
+        ]
+        digest = hashlib.sha256(json.dumps([*about, bool(group.total)]).encode()).hexdigest()
+        name, characters = f"text/{digest}", sum(map(len, group.texts)) if group.total else 0
+        async with self._turns:
+            try:
+                if not (saved := await self._lease.read(name)):
+                    saved = _as_json(await self._patiently(name, group))
+                    await self._lease.save(name, saved, characters)
+            finally:
+                self._running.pop(name, None)
+        self._characters_saved += characters
+        return saved
+
+    async def _patiently(self, name: str, group: _Group) -> list[Translation]:
+        """A job outlasts overload, a slow download and any time without replicas."""
+        kills = 0
+        while True:
+            try:
+                checked = await self._checked(group)
+                if group.total:
+                    self._running[name] = checked
+                return (await self._gateway.translate(checked)).translations
+            except (ServiceError, StillLoading) as error:
+                kills += isinstance(error, KillsReplicas)
+                if error.code not in _PASSING or kills == _MOST_KILLS:
+                    raise
+                await asyncio.sleep(getattr(error, "retry_after", None) or 1)
+
+    async def _checked(self, group: _Group) -> CheckedRequest:
+        options = replace(options_from_keywords(group.keywords), priority="batch")
+        options = self._gateway.limits.applied_to(options)
+        keywords, lease = group.keywords, self._lease
+        items = await self._gateway.route(
+            group.texts,
+            options,
+            keywords.get("source"),
+            keywords.get("target"),
+            keywords.get("model"),
+        )
+        items = [item._replace(place=group.start + item.place) for item in items]
+        terms = self._terms if group.total else None
+        return CheckedRequest(items, options, lease.id, lease.team, terms, is_document=True)
+
+
+def _groups(asked: TranslateTexts) -> Iterator[_Group]:
+    texts, start, characters = asked.texts, 0, 0
+    for end, text in enumerate(texts, 1):
+        characters += len(text)
+        if characters >= _GROUP_CHARACTERS or end - start == _GROUP_TEXTS or end == len(texts):
+            yield _Group(texts[start:end], asked.keywords, asked.total, start)
+            start, characters = end, 0
+
+
+def _as_json(translations: list[Translation]) -> bytes:
+    """Sentences are needed only to tell where each warning is."""
+    slim = [
+        replace(each, alternatives=[], sentences=[s for s in each.sentences or () if s.warnings])
+        for each in translations
+    ]
+    return json.dumps(plain(slim), separators=(",", ":")).encode()

@@ -17,7 +17,7 @@ from dragoman.documents.languages import Progress
 from dragoman.errors import DragomanError, TooLarge
 from dragoman.options import TranslateOptions
 from dragoman.results import Translation, plain
-from dragoman_serve.jobs.messages import (
+from dragoman_serve.jobs.reader_process import (
     HEADER_BYTES,
     Finished,
     ReadDocument,

@@ -1,4 +1,4 @@
-"""The gateway's end of a document's reader."""
+"""The gateway's end of a document's reader, and the messages that pass over their two pipes."""
 
 import asyncio
 import contextlib
@@ -6,13 +6,47 @@ import os
 import pickle
 import sys
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from dragoman.errors import DragomanError
-from dragoman_serve.jobs.messages import HEADER_BYTES, Finished, TranslateTexts, framed
+from dragoman.options import TranslateOptions
 
+HEADER_BYTES = 8
 _NICENESS = 5  # requests that someone waits for get the processor first
 _FIRST_TO_BE_KILLED = "1000"  # when the machine runs out of memory
+
+
+@dataclass(frozen=True)
+class ReadDocument:
+    """The first message. The rest are the reader's, each with the gateway's answer."""
+
+    name: str
+    content: bytes
+    keywords: TranslateOptions
+    encoding: str | None
+    mark_for_review: bool
+
+
+@dataclass(frozen=True)
+class TranslateTexts:
+    """It is answered with JSON arrays, which together hold a translation of each text."""
+
+    texts: list[str]
+    keywords: TranslateOptions
+    total: int  # the document's characters; 0 while it only asks about the languages
+
+
+@dataclass(frozen=True)
+class Finished:
+    content: bytes
+    report: dict[str, Any]
+
+
+def framed(message: object) -> tuple[bytes, bytes]:
+    body = pickle.dumps(message)
+    return len(body).to_bytes(HEADER_BYTES), body
 
 
 class ReaderDied(Exception):

@@ -1,12 +1,16 @@
 """Checks what can be checked of a document at once, and settles what its job will do."""
 
+import asyncio
+import functools
+import hashlib
 import io
 import json
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any
 
+from dragoman.catalog.catalog import Catalog
 from dragoman.documents.formats import format_of
 from dragoman.documents.reading import check_content
 from dragoman.errors import InvalidField, TooLarge, brief
@@ -16,6 +20,9 @@ from dragoman.options.keywords import ROUTING, keywords_of
 from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.gateway.size_limits import check_glossary_size
 from dragoman_serve.gateway.stored_terms import find_terms
+from dragoman_serve.settings import Limits
+from dragoman_serve.storage.documents import NewDocument
+from dragoman_serve.storage.ids import digest_of
 
 _LONGEST_NAME = 255
 _ONLY_FOR_TEXTS = ("target_prefix", "include", "n_best")
@@ -23,15 +30,9 @@ _HIDDEN = ("Cc", "Cs", "Zl", "Zp")  # Unicode's controls, surrogates and line en
 _DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
-class CheckedDocument(NamedTuple):
-    name: str
-    fields: dict[str, Any]  # without the glossary, and with the seed fixed
-    glossary: bytes
-
-
 async def check_document(
     gateway: Gateway, team: str, name: str, content: bytes, given: Mapping[str, Any]
-) -> CheckedDocument:
+) -> NewDocument:
     if len(content) > (limit := gateway.limits.max_document_bytes):
         raise TooLarge(f"a document may have {limit} bytes; got {len(content)}. Split it", "file")
     name, fields = display_name(name), {k: v for k, v in given.items() if v is not None}
@@ -41,6 +42,8 @@ async def check_document(
     check_content(content, None if "format" in fields else format_of(Path(name), content))
     _check_encoding(fields.get("encoding"))
     check_glossary_size(gateway.limits, len(fields.get("glossary", {})))
+    content_digest = await asyncio.to_thread(hashlib.sha256, content)
+    request_digest = digest_of([name, content_digest.hexdigest(), fields])
     options = _options(fields).seeded()
     if options.seed is not None:
         fields["seed"] = options.seed
@@ -51,10 +54,31 @@ async def check_document(
         )
         glossary = (await terms.load()).entries or b""
     fields["glossary_mode"] = options.glossary_mode  # in case a later release resumes it
-    await gateway.route(
-        [], options, fields.get("source"), fields.get("target"), fields.get("model")
+    await check_route(gateway, fields)
+    return NewDocument(
+        name=name,
+        content=content,
+        fields=fields,
+        glossary=glossary,
+        request_digest=request_digest,
+        service=await service_digest(gateway),
     )
-    return CheckedDocument(name, fields, glossary)
+
+
+async def check_route(gateway: Gateway, fields: Mapping[str, Any]) -> None:
+    source, target, model = map(fields.get, ROUTING)
+    await gateway.route([], _options(fields), source, target, model)
+
+
+async def service_digest(gateway: Gateway) -> str:
+    """It is the same for the gateways of one service, and for services that would do the same."""
+    return _service_digest((await gateway.router()).catalog, gateway.limits)
+
+
+@functools.lru_cache(maxsize=8)
+def _service_digest(catalog: Catalog, limits: Limits) -> str:
+    models = [[each.name, each.location, each.pairs] for each in catalog.entries]
+    return digest_of([models, limits.model_dump()])
 
 
 def keywords_for(fields: Mapping[str, Any]) -> TranslateOptions:

@@ -9,29 +9,42 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from dragoman.catalog.languages import tag_of
 from dragoman.options import is_auto
 from dragoman.results import FileWarning
 from dragoman_serve.settings import Limits
 from dragoman_serve.storage.database import Database
-from dragoman_serve.storage.errors import NotReady, NotStored, TooManyDocuments
-from dragoman_serve.storage.ids import as_time, check_id, id_for_ticket, new_id
-from dragoman_serve.storage.parts import PART_BYTES, read_part, read_parts, write_parts
-from dragoman_serve.storage.tables import Now, documents
+from dragoman_serve.storage.errors import NotReady, NotStored, StoreUnavailable, TooManyDocuments
+from dragoman_serve.storage.ids import as_time, check_id, id_for_request, id_for_ticket
+from dragoman_serve.storage.tables import Now, documents, parts
 from dragoman_serve.storage.teams import check_room, lock_team
 from dragoman_serve.wire_types import Document
 
+CLAIM_SECONDS = 30  # after which other services take a silent one's documents for abandoned
+PART_BYTES = 1 << 20  # so that moving one row holds nothing else up
 LISTED_WARNINGS = 10
 ROW_BYTES = 4096  # what a document counts as besides its parts, so that empty ones have a limit too
 IS_UNFINISHED = documents.c.status.in_(("queued", "running"))
 _MOST_LISTED = 1000
+_OUTAGE_SECONDS = 30  # that a download waits for the database, once it has begun
 _SHOWN = [column for column in documents.c if column.name != "fields"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredDocument(Document):
     result_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewDocument:
+    name: str
+    content: bytes
+    fields: Mapping[str, Any]  # without the glossary, and with the seed fixed
+    glossary: bytes  # its own copy, since a stored one may change
+    request_digest: str
+    service: str
 
 
 _DOCUMENT, _WARNINGS = TypeAdapter(StoredDocument), TypeAdapter(list[FileWarning])
@@ -45,41 +58,48 @@ class Documents:
     async def add(
         self,
         team: str,
-        name: str,
-        content: bytes,
-        fields: Mapping[str, Any],
-        glossary: bytes = b"",
+        new: NewDocument,
         idempotency_key: str | None = None,
         ticket: str | None = None,
     ) -> StoredDocument:
-        """Once this returns, it is on disk. It keeps a copy of its glossary, which may change."""
-        id = id_for_ticket(ticket) if ticket else new_id(team, idempotency_key)
-        encoded = json.dumps(fields)
-        size = len(content) + len(glossary) + len(encoded) + ROW_BYTES
+        """Once this returns, it is on disk."""
+        encoded = json.dumps(new.fields)
+        size = len(new.content) + len(new.glossary) + len(encoded) + ROW_BYTES
         async with self._database.writing() as connection:
             await lock_team(connection, team)
-            if not await _find(connection, team, documents.c.id == id):
+            expired = delete(documents).where(documents.c.team == team, _is_expired())
+            await connection.execute(expired)
+            id, is_new = (
+                (id_for_ticket(ticket), True)
+                if ticket
+                else await id_for_request(
+                    connection, documents, team, idempotency_key, new.request_digest
+                )
+            )
+            if is_new:
                 await self._check_limits(connection, team, size)
                 row = insert(documents).values(
                     id=id,
                     team=team,
-                    name=name,
+                    name=new.name,
                     status="queued",
-                    source=_tag(fields.get("source")),
-                    target=_tag(fields.get("target")),
+                    source=_tag(new.fields.get("source")),
+                    target=_tag(new.fields.get("target")),
                     **dict.fromkeys(("done", "total", "result_bytes", "lease_until"), 0),
                     stored_bytes=size,
                     created_at=Now(),
                     fields=encoded,
                     outcome="{}",
+                    request_digest=new.request_digest,
+                    service=new.service,
+                    claimed_until=Now() + CLAIM_SECONDS,
                 )
                 await connection.execute(row)
-                await write_parts(connection, id, "upload", content)
-                await write_parts(connection, id, "glossary", glossary)
+                await write_parts(connection, id, "upload", new.content)
+                await write_parts(connection, id, "glossary", new.glossary)
             return await _get(connection, team, id)
 
     async def _check_limits(self, connection: AsyncConnection, team: str, size: int) -> None:
-        await connection.execute(delete(documents).where(documents.c.team == team, _is_expired()))
         waiting = select(func.count()).where(documents.c.team == team, IS_UNFINISHED)
         if (await connection.scalar(waiting) or 0) >= (limit := self._limits.max_team_documents):
             raise TooManyDocuments(
@@ -118,28 +138,42 @@ class Documents:
         if found.status != "done":
             raise NotReady(f"the document is {found.status}; ask again when its status is 'done'")
 
+        async def part(number: int) -> bytes:
+            async with self._database.reading() as connection:  # not held for a slow reader
+                if found := await _read_part(connection, id, "result", number):
+                    return found
+            raise NotStored("document", id)
+
+        # Once the reply has begun it can no longer be an error, so later parts are waited for.
+        first = await part(0) if found.result_bytes else b""
+        patiently = AsyncRetrying(
+            retry=retry_if_exception_type(StoreUnavailable),
+            wait=wait_fixed(1),
+            stop=stop_after_delay(_OUTAGE_SECONDS),
+            reraise=True,
+        )
+
         async def content() -> AsyncIterator[bytes]:
-            for start in range(0, found.result_bytes, PART_BYTES):
-                async with self._database.reading() as connection:  # not held for a slow reader
-                    part = await read_part(connection, id, "result", start // PART_BYTES)
-                if not part:
-                    raise NotStored("document", id)
-                yield part
+            yield first
+            for start in range(PART_BYTES, found.result_bytes, PART_BYTES):
+                yield await patiently(part, start // PART_BYTES)
 
         return found, content()
 
     async def delete(self, team: str, id: str) -> None:
         """Whoever is translating it finds out when it next renews its lease."""
-        async with self._database.writing() as connection:
-            await _get(connection, team, id)
-            await connection.execute(delete(documents).where(documents.c.id == id))
+        await self.get(team, id, all_warnings=False)
+        await self._delete(id, documents.c.team == team)
 
     async def delete_expired(self) -> None:
         async with self._database.reading() as connection:
             expired = list(await connection.scalars(select(documents.c.id).where(_is_expired())))
         for id in expired:
-            async with self._database.writing() as connection:
-                await connection.execute(delete(documents).where(documents.c.id == id))
+            await self._delete(id, _is_expired())
+
+    async def _delete(self, id: str, still: ColumnElement[bool]) -> None:
+        statement = delete(documents).where(documents.c.id == id, still)
+        await self._database.deleting(lambda connection: connection.execute(statement))
 
     async def count_unfinished(self) -> dict[str, int]:
         """Of all teams, by status."""
@@ -147,6 +181,25 @@ class Documents:
         async with self._database.reading() as connection:
             counts = dict((await connection.execute(query)).all())
         return {"queued": 0, "running": 0} | counts
+
+
+async def write_parts(connection: AsyncConnection, id: str, name: str, content: bytes) -> None:
+    for number, start in enumerate(range(0, len(content), PART_BYTES)):
+        part = {"name": f"{name}/{number}", "content": bytes(content[start : start + PART_BYTES])}
+        await connection.execute(insert(parts), {"document_id": id, **part})
+
+
+async def _read_part(connection: AsyncConnection, id: str, name: str, number: int) -> bytes:
+    own = parts.c.document_id == id, parts.c.name == f"{name}/{number}"
+    return await connection.scalar(select(parts.c.content).where(*own)) or b""
+
+
+async def read_parts(connection: AsyncConnection, id: str, name: str) -> bytes:
+    """Empty if there are none."""
+    found = [await _read_part(connection, id, name, 0)]
+    while len(found[-1]) == PART_BYTES:
+        found.append(await _read_part(connection, id, name, len(found)))
+    return b"".join(found)
 
 
 def _tag(language: str | None) -> str | None:

@@ -5,10 +5,21 @@ from dragoman.errors import DragomanError, ErrorCode, brief
 
 class StoreUnavailable(DragomanError):
     code = ErrorCode.STORAGE_UNAVAILABLE
+    _PROBLEM = "glossaries, documents and usage cannot be reached"
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"glossaries, documents and usage cannot be reached, because {cause}")
+        super().__init__(f"{self._PROBLEM}, because {cause}")
         self.cause = cause
+
+
+class WriteRefused(StoreUnavailable):
+    """The database works, and would refuse this again."""
+
+    _PROBLEM = "this cannot be stored"
+
+
+class DiskFull(WriteRefused):
+    pass
 
 
 class NotStored(DragomanError):
@@ -22,6 +33,10 @@ class NotStored(DragomanError):
 
 class NotReady(DragomanError):
     code = ErrorCode.NOT_READY
+
+
+class ChangedMeanwhile(DragomanError):
+    code = ErrorCode.PRECONDITION_FAILED
 
 
 class TooManyDocuments(DragomanError):

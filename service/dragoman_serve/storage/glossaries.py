@@ -1,33 +1,54 @@
 """Stored glossaries. Each has a dictionary for one pair of languages, or for several."""
 
 import asyncio
+import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from dragoman.catalog.languages import best_match, tag_of
 from dragoman.errors import InvalidField, TooLarge, brief
 from dragoman.options.checks import check_text
+from dragoman.options.glossary import check_glossary
 from dragoman_serve.settings import Limits
 from dragoman_serve.storage.database import Database
-from dragoman_serve.storage.dictionaries import (
-    Dictionary,
-    NewDictionary,
-    PackedDictionary,
-    language,
-    pack,
-    serving,
-)
-from dragoman_serve.storage.errors import NotStored
-from dragoman_serve.storage.ids import as_time, check_id, new_id
+from dragoman_serve.storage.errors import ChangedMeanwhile, NotStored
+from dragoman_serve.storage.ids import as_time, check_id, digest_of, id_for_request
 from dragoman_serve.storage.tables import Now, dictionaries, glossaries
 from dragoman_serve.storage.teams import check_room, lock_team
 
 _LONGEST_NAME = 1024
 _MOST_DICTIONARIES = 1000  # in one glossary
+
+
+class NewDictionary(NamedTuple):
+    source: str
+    target: str
+    entries: Mapping[str, str]
+    dropped: Collection[str] = ()  # terms, where it is merged with an earlier one
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """A glossary's entries for one pair of languages."""
+
+    source: str
+    target: str
+    entry_count: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class PackedDictionary(Dictionary):
+    entries: bytes  # a JSON object
+
+
+AnyDictionary = TypeVar("AnyDictionary", bound=Dictionary)
 
 
 @dataclass(frozen=True)
@@ -37,6 +58,13 @@ class StoredGlossary:
     created_at: datetime
     updated_at: datetime
     dictionaries: list[Dictionary]
+
+    @property
+    def etag(self) -> str:
+        """In quotes, as HTTP has it. Every change gives another."""
+        content = _content_digest(self.name, self.dictionaries)
+        state = [self.id, self.updated_at.isoformat(), content]
+        return f'"{digest_of(state)[:32]}"'
 
 
 class Glossaries:
@@ -51,16 +79,18 @@ class Glossaries:
         idempotency_key: str | None = None,
     ) -> StoredGlossary:
         _check_name(name)
-        id, packed = new_id(team, idempotency_key), await self._pack(new)
+        packed = await self._pack(new)
+        digest = _content_digest(name, packed)
         async with self._database.writing() as connection:
             await lock_team(connection, team)
-            if not await _find(connection, team, glossaries.c.id == id):
+            id, is_new = await id_for_request(connection, glossaries, team, idempotency_key, digest)
+            if is_new:
                 count = await connection.scalar(
                     select(func.count()).where(glossaries.c.team == team)
                 )
                 if (count or 0) >= (limit := self._limits.max_team_glossaries):
                     raise TooLarge(f"a team may store {limit} glossaries; delete one first")
-                row = {"id": id, "team": team, "name": name}
+                row = {"id": id, "team": team, "name": name, "request_digest": digest}
                 await connection.execute(
                     insert(glossaries).values(**row, created_at=Now(), updated_at=Now())
                 )
@@ -104,14 +134,19 @@ class Glossaries:
         put: Sequence[NewDictionary] = (),
         merge: Sequence[NewDictionary] = (),
         remove: Sequence[tuple[str, str]] = (),
+        etags: Collection[str] | None = None,
     ) -> StoredGlossary:
-        """All or nothing. `put` replaces a pair's entries, and `merge` adds to them."""
+        """All or nothing. `put` replaces a pair's entries, and `merge` edits them.
+
+        With `etags`, the glossary must still have one of them.
+        """
         if name is not None:
             _check_name(name)
         packed, most = await self._pack(put), self._limits.max_stored_glossary_entries
         async with self._database.writing() as connection:
             await lock_team(connection, team)
             before = await _get(connection, team, id)
+            _check_unchanged(before, etags)
             for source, target in remove:
                 own = _is(id, language("source", source), language("target", target))
                 if not (await connection.execute(delete(dictionaries).where(own))).rowcount:
@@ -120,22 +155,24 @@ class Glossaries:
             for new in merge:
                 own = _is(id, language("source", new.source), language("target", new.target))
                 earlier = await connection.scalar(select(dictionaries.c.entries).where(own))
-                merged = await asyncio.to_thread(pack, new, most, earlier or b"{}")
+                merged = await asyncio.to_thread(_packed, new, most, earlier or b"{}")
                 await self._put(connection, team, id, [merged])
             renamed = update(glossaries).values(name=name or before.name, updated_at=Now())
             await connection.execute(renamed.where(glossaries.c.id == id))
             return await _get(connection, team, id)
 
-    async def delete(self, team: str, id: str) -> None:
-        async with self._database.writing() as connection:
+    async def delete(self, team: str, id: str, etags: Collection[str] | None = None) -> None:
+        async def work(connection: AsyncConnection) -> None:
             await lock_team(connection, team)
-            await _get(connection, team, id)
+            _check_unchanged(await _get(connection, team, id), etags)
             await connection.execute(delete(glossaries).where(glossaries.c.id == id))
+
+        await self._database.deleting(work)
 
     async def _pack(self, new: Sequence[NewDictionary]) -> list[PackedDictionary]:
         _check_dictionary_count(len(new))
         most = self._limits.max_stored_glossary_entries
-        packed = await asyncio.to_thread(lambda: [pack(each, most) for each in new])
+        packed = await asyncio.to_thread(lambda: [_packed(each, most) for each in new])
         if len({(each.source, each.target) for each in packed}) < len(packed):
             raise InvalidField("a glossary has one dictionary for each pair; got two for one")
         return packed
@@ -160,6 +197,57 @@ class Glossaries:
             else:
                 own = {"glossary_id": id, "position": position}
                 await connection.execute(insert(dictionaries), vars(each) | own)
+
+
+def language(field: str, name: str) -> str:
+    if (tag := tag_of(name)) is None:
+        raise InvalidField(f"{field} must be a language, such as 'de'; got {brief(name)}", field)
+    return tag
+
+
+def _packed(new: NewDictionary, most_entries: int, earlier: bytes = b"{}") -> PackedDictionary:
+    """Checks it. Its entries are added to the `earlier` ones."""
+    source, target = language("source", new.source), language("target", new.target)
+    if source == target:
+        raise InvalidField(f"source and target must differ; both are {source!r}", "target")
+    entries = {**json.loads(earlier), **new.entries}
+    for term in new.dropped:
+        entries.pop(term, None)
+    if len(entries) > most_entries:
+        raise TooLarge(
+            f"a stored glossary may hold {most_entries} entries; got {len(entries)}", "entries"
+        )
+    check_glossary(entries, "entries")
+    content = json.dumps(entries, ensure_ascii=False, separators=(",", ":")).encode()
+    digest = hashlib.sha256(content).hexdigest()
+    return PackedDictionary(source, target, len(entries), digest, content)
+
+
+def serving(
+    dictionaries: Sequence[AnyDictionary], source: str | None, target: str | None
+) -> list[AnyDictionary]:
+    """Those that best fit the languages, as de fits de-AT. None stands for any language."""
+    found = [each for each in dictionaries if target is None or best_match(target, [each.target])]
+    if source is not None:
+        best = best_match(source, {each.source for each in found})
+        found = [each for each in found if each.source == best]
+    if target is not None:
+        best = best_match(target, {each.target for each in found})
+        found = [each for each in found if each.target == best]
+    return found
+
+
+def _content_digest(name: str, own: Sequence[Dictionary]) -> str:
+    return digest_of([name, sorted([each.source, each.target, each.digest] for each in own)])
+
+
+def _check_unchanged(glossary: StoredGlossary, etags: Collection[str] | None) -> None:
+    if etags is not None and glossary.etag not in etags:
+        raise ChangedMeanwhile(
+            f"the glossary {brief(glossary.name)} has changed since it was read. Read it again and"
+            " repeat your edit, or send only your changes with PATCH",
+            "If-Match",
+        )
 
 
 def _is(id: str, source: str, target: str) -> ColumnElement[bool]:

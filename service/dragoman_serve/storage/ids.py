@@ -1,21 +1,45 @@
 """Ids and times, as callers see them."""
 
 import hashlib
+import json
 import re
 import secrets
 import uuid
 from datetime import UTC, datetime
 
+from sqlalchemy import Table, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from dragoman.errors import InvalidField, brief
 from dragoman_serve.storage.errors import NotStored
 
 _ID = re.compile(r"[0-9a-f-]{36}")
 
 
-def new_id(team: str, idempotency_key: str | None = None) -> str:
-    """A request that is sent again with its key gets the same one."""
+def digest_of(request: object) -> str:
+    """It is stored, so it must stay the same from release to release."""
+    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+
+
+async def id_for_request(
+    connection: AsyncConnection, table: Table, team: str, idempotency_key: str | None, digest: str
+) -> tuple[str, bool]:
+    """An id, and whether it is new. A request that is sent again with its key gets the same one."""
     if not idempotency_key:
-        return str(uuid.uuid4())
-    return _id_from((team, idempotency_key))
+        return str(uuid.uuid4()), True
+    id, columns = _id_from((team, idempotency_key)), (table.c.team, table.c.request_digest)
+    while row := (await connection.execute(select(*columns).where(table.c.id == id))).first():
+        if row.team != team:  # an earlier team of this name made it, and its data has been moved
+            id = _id_from((id, idempotency_key))
+        elif row.request_digest == digest:
+            return id, False
+        else:
+            raise InvalidField(
+                f"the Idempotency-Key {brief(idempotency_key)} was used for other content, which"
+                f" has the id {id}. Send a new key with new content",
+                "Idempotency-Key",
+            )
+    return id, True
 
 
 def new_ticket() -> str:

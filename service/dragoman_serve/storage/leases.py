@@ -2,6 +2,9 @@
 
 The gateway renews its lease while it works. If it stops, another takes the document over. Every
 write checks the lease, so a gateway that was only slow cannot spoil its successor's work.
+
+Services with other models may share the database. Each renews a claim on the documents that it
+has accepted, and the others leave them alone until that runs out.
 """
 
 import asyncio
@@ -15,9 +18,15 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from dragoman_serve.storage.database import Database
-from dragoman_serve.storage.documents import IS_UNFINISHED, LISTED_WARNINGS, ROW_BYTES
+from dragoman_serve.storage.documents import (
+    CLAIM_SECONDS,
+    IS_UNFINISHED,
+    LISTED_WARNINGS,
+    ROW_BYTES,
+    read_parts,
+    write_parts,
+)
 from dragoman_serve.storage.errors import LeaseLost
-from dragoman_serve.storage.parts import read_parts, write_parts
 from dragoman_serve.storage.tables import Now, documents, parts
 from dragoman_serve.storage.teams import add_usage
 
@@ -34,6 +43,7 @@ class Lease:
     fields: dict[str, Any]
     done: int  # saved at each renewal
     total: int
+    abandoned_seconds: float | None  # since another service's claim ran out; None if it is ours
 
     async def renew(self) -> None:
         async with self.database.writing() as connection:
@@ -59,7 +69,8 @@ class Lease:
         warnings = (await asyncio.to_thread(json.dumps, report["warnings"])).encode()
         outcome = {name: report[name] for name in ("units", "kept")}
         outcome["warnings"] = report["warnings"][:LISTED_WARNINGS]
-        async with self.database.writing() as connection:
+
+        async def store(connection: AsyncConnection) -> None:
             await self._end(
                 connection,
                 outcome,
@@ -74,11 +85,14 @@ class Lease:
             await write_parts(connection, self.id, "result", result)
             await write_parts(connection, self.id, "warnings", warnings)
 
+        await self.database.deleting(store)
+
     async def fail(self, error: dict[str, Any], keep_seconds: float) -> None:
-        async with self.database.writing() as connection:
-            await self._end(
+        await self.database.deleting(
+            lambda connection: self._end(
                 connection, {"error": error}, keep_seconds, status="failed", stored_bytes=ROW_BYTES
             )
+        )
 
     async def _end(
         self, connection: AsyncConnection, outcome: object, keep_seconds: float, **values: Any
@@ -95,12 +109,31 @@ class Lease:
             raise LeaseLost
 
 
+async def renew_claims(database: Database, service: str) -> None:
+    """It only reads, unless a claim is half spent."""
+    is_due = documents.c.claimed_until < Now() + CLAIM_SECONDS / 2
+    due = select(documents.c.id).where(IS_UNFINISHED, documents.c.service == service, is_due)
+    async with database.reading() as connection:
+        if await connection.scalar(due.limit(1)) is None:
+            return
+    unlocked = documents.c.id.in_(due.with_for_update(skip_locked=True))  # so it cannot deadlock
+    async with database.writing() as connection:
+        await connection.execute(
+            update(documents).where(unlocked).values(claimed_until=Now() + CLAIM_SECONDS)
+        )
+
+
 async def take_lease(
-    database: Database, *, except_teams: Collection[str] = (), except_ids: Collection[str] = ()
+    database: Database,
+    service: str,
+    *,
+    except_teams: Collection[str] = (),
+    except_ids: Collection[str] = (),
 ) -> Lease | None:
     """On the oldest free document of the team that has the fewest running."""
     columns, other = documents.c, documents.alias()
-    is_free = IS_UNFINISHED & (columns.lease_until < Now())
+    may_take = (columns.service == service) | (columns.claimed_until < Now())
+    is_free = IS_UNFINISHED & may_take & (columns.lease_until < Now())
     running = select(func.count()).where(
         other.c.status == "running", other.c.team == columns.team, other.c.lease_until >= Now()
     )
@@ -119,10 +152,11 @@ async def take_lease(
             update(documents)
             .where(columns.id == id, is_free)  # unless another gateway was quicker
             .values(status="running", lease=token, lease_until=Now() + LEASE_SECONDS)
-            .returning(columns.team, columns.name, columns.fields, columns.done, columns.total)
+            .returning(documents, (Now() - columns.claimed_until).label("unclaimed"))
         )
         async with database.writing() as connection:
             row = (await connection.execute(take)).first()
         if row is not None:
-            fields = json.loads(row.fields)
-            return Lease(database, token, id, row.team, row.name, fields, row.done, row.total)
+            about = row.team, row.name, json.loads(row.fields), row.done, row.total
+            abandoned = None if row.service == service else row.unclaimed
+            return Lease(database, token, id, *about, abandoned)

@@ -10,8 +10,7 @@ from dragoman_serve.storage.database import Database
 from dragoman_serve.storage.documents import Documents
 from dragoman_serve.storage.errors import StoreUnavailable
 from dragoman_serve.storage.glossaries import Glossaries
-from dragoman_serve.storage.team_ids import joined_keys
-from dragoman_serve.storage.teams import adopt_keys
+from dragoman_serve.storage.teams import Teams, adopt_keys
 from dragoman_serve.storage.usage import Usage
 
 _SAVE_SECONDS = 1  # the most usage that a kill can lose
@@ -22,9 +21,8 @@ class Store:
     """Any method may raise `StoreUnavailable`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.database = Database(
-            settings.database_url, settings.data_folder, partial(adopt_keys, joined_keys(settings))
-        )
+        self.database = Database(settings, partial(adopt_keys, settings))
+        self.teams = Teams(self.database, settings)
         self.glossaries = Glossaries(self.database, settings.limits)
         self.documents = Documents(self.database, settings.limits)
         self.usage = Usage(self.database)
@@ -35,7 +33,8 @@ class Store:
         for turn in itertools.count():
             with contextlib.suppress(StoreUnavailable):  # which has been logged
                 await self.usage.save()
-                if turn % _SAVES_A_SWEEP == 0:
+            if turn % _SAVES_A_SWEEP == 0:
+                with contextlib.suppress(StoreUnavailable):
                     await self.documents.delete_expired()
                     self.unfinished_documents = await self.documents.count_unfinished()
             await asyncio.sleep(_SAVE_SECONDS)

@@ -39,6 +39,7 @@ glossaries = Table(
     Column("name", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("request_digest", Text),  # of what made it, to tell a resend from a reused key
 )
 dictionaries = Table(
     "dragoman_dictionaries",
@@ -70,6 +71,9 @@ documents = Table(
     Column("lease_until", Double, nullable=False),
     Column("fields", Text, nullable=False),  # the request's options, as JSON
     Column("outcome", Text, nullable=False),  # JSON: units, kept, error and the first warnings
+    Column("request_digest", Text),
+    Column("service", Text),  # a digest of the models and limits of the service that accepted it
+    Column("claimed_until", Double, nullable=False, server_default="0"),  # by that service
 )
 # A name is "upload", "glossary", "text/DIGEST", "result" or "warnings", then "/" and a number.
 parts = Table(

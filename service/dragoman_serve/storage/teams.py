@@ -1,13 +1,35 @@
-"""A team's row, which holds its usage, and is the lock for all that it stores."""
+"""Which team a key belongs to, and what each team holds.
 
-from collections.abc import Mapping
+No id depends on a key's place in a list. A team's row is the lock for all that it stores.
+"""
+
+import functools
+import hashlib
+from collections import Counter
+from typing import NamedTuple
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from dragoman.errors import TooLarge
+from dragoman.errors import InvalidField, TooLarge, brief
+from dragoman_serve.settings import Settings
+from dragoman_serve.storage.database import Database
 from dragoman_serve.storage.tables import dictionaries, documents, glossaries, teams
+
+EVERYONE = "everyone"  # the one team of a service without keys
+_ROUNDS = 10_000  # an id is stored and logged, and should not make a weak key quick to guess
+
+
+@functools.cache
+def _own_team(key: str) -> str:
+    secret = key.encode(errors="surrogatepass")
+    return f"key:{hashlib.pbkdf2_hmac('sha256', secret, b'dragoman', _ROUNDS).hex()[:24]}"
+
+
+def teams_by_key(settings: Settings) -> dict[str, str]:
+    named = {key: f"team:{name}" for name, keys in settings.teams.items() for key in keys}
+    return {key: _own_team(key) for key in settings.api_keys} | named
 
 
 async def add_usage(connection: AsyncConnection, team: str, characters: int) -> None:
@@ -38,12 +60,90 @@ async def check_room(connection: AsyncConnection, team: str, more: int, limit: i
         )
 
 
-async def adopt_keys(team_by_key: Mapping[str, str], connection: AsyncConnection) -> None:
+async def adopt_keys(settings: Settings, connection: AsyncConnection) -> None:
     """A key that was a team by itself brings its data and its usage to the team that it joins."""
-    for key in await connection.scalars(select(teams.c.id).order_by(teams.c.id)):
-        if (team := team_by_key.get(key)) is None:
-            continue
-        gone = delete(teams).where(teams.c.id == key).returning(teams.c.characters)
-        await add_usage(connection, team, await connection.scalar(gone) or 0)
-        for table in (glossaries, documents):
-            await connection.execute(update(table).where(table.c.team == key).values(team=team))
+    named = teams_by_key(settings)
+    joined = {_own_team(key): named[key] for keys in settings.teams.values() for key in keys}
+    for id in await connection.scalars(select(teams.c.id).order_by(teams.c.id)):
+        if id in joined:
+            await _move(connection, id, joined[id])
+
+
+async def _move(connection: AsyncConnection, old: str, new: str) -> None:
+    for team in sorted((old, new)):
+        await lock_team(connection, team)
+    gone = delete(teams).where(teams.c.id == old).returning(teams.c.characters)
+    await add_usage(connection, new, await connection.scalar(gone) or 0)
+    for table in (glossaries, documents):
+        await connection.execute(update(table).where(table.c.team == old).values(team=new))
+
+
+class Holding(NamedTuple):
+    name: str
+    glossaries: int
+    documents: int
+    characters: int
+    has_key: bool  # in these settings; if not, no request can reach it
+
+
+class Teams:
+    """The operator's view, in which a team goes by its name."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+
+    async def holdings(self) -> list[Holding]:
+        """Of each team that has a key or has anything stored."""
+        async with self._database.reading() as connection:
+            return list((await self._holdings(connection)).values())
+
+    async def move(self, old: str, new: str) -> Holding:
+        """Adds all that one team holds to what another does, and returns what that was."""
+        async with self._database.writing() as connection:
+            held = await self._holdings(connection)
+            ids = {each.name: id for id, each in held.items()}
+            if old not in ids:
+                raise InvalidField(f"there is no team {brief(old)}; the teams are {', '.join(ids)}")
+            if new == old or new not in ids or not held[ids[new]].has_key:
+                others = [each.name for each in held.values() if each.has_key and each.name != old]
+                raise InvalidField(
+                    f"data can move only to another team of these settings; got {brief(new)}, and"
+                    f" they have {', '.join(others) or 'no other'}"
+                )
+            await _move(connection, ids[old], ids[new])
+        return held[ids[old]]
+
+    async def stray_notice(self) -> str | None:
+        """What to tell the operator, if there are glossaries or documents that no key reaches."""
+        strays = [
+            f"{each.name} (glossaries: {each.glossaries}, documents: {each.documents})"
+            for each in await self.holdings()
+            if not each.has_key and (each.glossaries or each.documents)
+        ]
+        if not strays:
+            return None
+        return (
+            f"some stored data belongs to no team of this service: {'; '.join(strays)}."
+            " `dragoman teams move OLD NEW` gives it to one"
+        )
+
+    async def _holdings(self, connection: AsyncConnection) -> dict[str, Holding]:
+        reached = set(teams_by_key(self._settings).values()) or {EVERYONE}
+        queries = (
+            select(glossaries.c.team, func.count()).group_by(glossaries.c.team),
+            select(documents.c.team, func.count()).group_by(documents.c.team),
+            select(teams.c.id, teams.c.characters).where(teams.c.characters > 0),
+        )
+        terms, files, usage = [
+            Counter[str](dict((await connection.execute(query)).all())) for query in queries
+        ]
+        return {
+            id: Holding(_name_of(id), terms[id], files[id], usage[id], id in reached)
+            for id in sorted(reached.union(terms, files, usage))
+        }
+
+
+def _name_of(id: str) -> str:
+    """A named team keeps its prefix only where it could be taken for another."""
+    name = id.removeprefix("team:")
+    return id if name == EVERYONE or name.startswith(("key:", "team:")) else name

@@ -1,11 +1,13 @@
 """Each team's characters, and the allowance that its gateways share."""
 
 import asyncio
+import contextlib
 from collections import Counter
 
 from sqlalchemy import select, update
 
 from dragoman_serve.storage.database import Database
+from dragoman_serve.storage.errors import WriteRefused
 from dragoman_serve.storage.tables import Now, teams
 from dragoman_serve.storage.teams import add_usage, lock_team
 
@@ -34,11 +36,11 @@ class Usage:
                 self._unsaved.subtract(counts)
 
     async def characters(self, team: str) -> int:
-        await self.save()
-        async with self._database.reading() as connection:
-            return (
-                await connection.scalar(select(teams.c.characters).where(teams.c.id == team)) or 0
-            )
+        with contextlib.suppress(WriteRefused):
+            await self.save()
+        async with self._saving, self._database.reading() as connection:
+            saved = await connection.scalar(select(teams.c.characters).where(teams.c.id == team))
+            return int(saved or 0) + self._unsaved[team]
 
     async def take_allowance(self, team: str, seconds: float) -> float:
         """Takes that much of the team's minute, or else returns how long to wait."""

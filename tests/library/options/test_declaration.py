@@ -62,5 +62,5 @@ def test_a_value_outside_the_declared_rule_is_refused_by_name(field):
 
 
 def test_the_operators_options_are_not_keywords(translator):
-    with pytest.raises(TypeError, match="max_html_depth"):
+    with pytest.raises(TypeError, match=r"^translate\(\) got .*max_html_depth"):
         translator.translate("Hi", target="de", max_html_depth=10**6)

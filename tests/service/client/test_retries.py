@@ -190,3 +190,11 @@ def test_an_output_that_would_lose_something_is_refused_before_the_upload(script
     assert not sent
     call("translate_document", english, german, overwrite=True)
     assert german.read_text() == "Hallo"
+
+
+def test_a_document_never_replaces_its_own_source(scripted, tmp_path):
+    call, sent, *_ = scripted()
+    (path := tmp_path / "a.txt").write_text("Hello")
+    with pytest.raises(InvalidFile, match="would replace it"):
+        call("translate_document", path, path, overwrite=True)
+    assert (path.read_text(), sent) == ("Hello", [])

@@ -1,6 +1,7 @@
 """Documents over HTTP, with a scripted model and real reader processes."""
 
 import asyncio
+import contextlib
 import json
 import random
 from email.message import Message
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.errors import InvalidField
-from dragoman_serve.jobs.request import display_name
+from dragoman_serve.jobs.request import display_name, service_digest
 from dragoman_serve.storage.errors import LeaseLost
 from dragoman_serve.storage.leases import take_lease
 from support.gateway import Shouter, bearing, client_of, in_a_loop, until, working_client
@@ -21,9 +22,11 @@ FILE = "\n".join(LINES).encode()
 
 
 def readers():
-    return [
-        each for each in psutil.Process().children() if "jobs.reader" in " ".join(each.cmdline())
-    ]
+    def is_reader(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return "jobs.reader" in " ".join(process.cmdline())
+
+    return list(filter(is_reader, psutil.Process().children()))
 
 
 async def progress(client, id):
@@ -84,10 +87,13 @@ async def test_another_gateway_resumes_it_and_repeats_nothing(database):
 async def test_a_lease_has_one_holder_and_a_lapsed_one_cannot_write(database, monkeypatch):
     client = client_of(Shouter(), **database)
     store, id = client.gateway.store, (await upload(client, b"Hi")).json()["id"]
+    service = await service_digest(client.gateway)
     monkeypatch.setattr("dragoman_serve.storage.leases.LEASE_SECONDS", -1)
-    lapsed = await take_lease(store.database)
+    lapsed = await take_lease(store.database, service)
     monkeypatch.undo()
-    [taken] = filter(None, await asyncio.gather(*(take_lease(store.database) for _ in range(6))))
+    [taken] = filter(
+        None, await asyncio.gather(*(take_lease(store.database, service) for _ in range(6)))
+    )
     assert lapsed.id == taken.id == id
     for write in (lapsed.renew(), lapsed.save("text/x", b"[]", 5), lapsed.fail({}, 1)):
         with pytest.raises(LeaseLost):
@@ -179,6 +185,32 @@ async def test_each_team_has_its_limits(database):
 
 
 @in_a_loop
+async def test_an_idempotency_key_is_for_one_request(database):
+    client, key = client_of(Shouter(), **database), {"Idempotency-Key": "k"}
+    same = {"content": b"Hi", "name": "a.txt", "strategy": "sampling"}
+    first = await upload(client, headers=key, **same)
+    for other in ({"content": b"Ho"}, {"name": "b.txt"}, {"seed": 1}, {"glossary": '{"a": "b"}'}):
+        reply = await upload(client, headers=key, **same | other)
+        assert (reply.status_code, reply.json()["error"]["field"]) == (422, "Idempotency-Key")
+    assert (await upload(client, headers=key, **same)).json() == first.json()
+    await client.delete(first.headers["location"])
+    assert (await upload(client, b"Ho", headers=key)).status_code == 202
+    await client.gateway.store.close()
+
+
+@in_a_loop
+async def test_a_documents_own_terms_add_to_a_stored_glossary():
+    async with working_client(model := Shouter()) as client:
+        stored = TERMS | {"entries": {"ticket": "Anfrage", "cart": "Wagen"}}
+        id = (await client.post("/glossaries", json=stored)).json()["id"]
+        own = json.dumps({"cart": "Korb", "door": "Tür"})
+        texts = json.dumps(["ticket", "cart", "door"]).encode()
+        _, result = await translated(client, texts, "en.json", glossary_id=id, glossary=own)
+        assert result.json() == ["Anfrage", "Korb", "Tür"]
+        assert model.works[-1].options.glossary_mode == "inflected"
+
+
+@in_a_loop
 async def test_one_team_cannot_take_every_worker():
     async with working_client(Shouter(held=["Slow"]), document_workers=2, api_keys="a,b") as client:
         for _ in range(2):
@@ -197,7 +229,8 @@ async def test_a_name_stays_text(tmp_path):
         v for _, v in header.get_params(header="content-disposition")[1:]
     ]
     assert encoded.encode("latin-1").decode() == document["name"] == "Über; $(x) <b> 100%.txt"
-    assert (in_ascii, len(list(tmp_path.iterdir()))) == ("_ber_ _(x) _b_ 100_.txt", 1)
+    assert in_ascii == "_ber_ _(x) _b_ 100_.txt"
+    assert all(path.name.startswith("dragoman.sqlite3") for path in tmp_path.iterdir())
 
 
 @given(st.text(st.sampled_from("a./\\:\0\r\n\u202e\u2028\ud800é ") | st.characters()))

@@ -6,8 +6,7 @@ import unicodedata
 
 import pytest
 
-from dragoman_serve.jobs.messages import ReadDocument, framed
-from dragoman_serve.jobs.reader_process import started_reader
+from dragoman_serve.jobs.reader_process import ReadDocument, framed, started_reader
 from support.gateway import Shouter, client_of, in_a_loop, until, working_client
 from support.stored import LINES, translated, upload
 

@@ -114,7 +114,7 @@ async def test_a_url_that_cannot_be_read_stops_only_the_store(rest, caplog):
 
 @in_a_loop
 async def test_writers_do_not_each_wait_out_a_locked_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("dragoman_serve.storage.engines.STATEMENT_SECONDS", 0.1)
+    monkeypatch.setattr("dragoman_serve.storage.database.STATEMENT_SECONDS", 0.1)
     store = Store(Settings(data_dir=tmp_path))
     await store.database.open()
     statements = []
@@ -145,7 +145,7 @@ async def test_a_database_that_hangs_is_given_up_and_used_again(postgresql, monk
     async def is_usable():
         return (await client.get("/glossaries")).status_code == 200
 
-    monkeypatch.setattr("dragoman_serve.storage.engines.STATEMENT_SECONDS", 1)
+    monkeypatch.setattr("dragoman_serve.storage.database.STATEMENT_SECONDS", 1)
     async with await asyncio.start_server(forward, "127.0.0.1", 0) as proxy:
         port = proxy.sockets[0].getsockname()[1]
         url = postgresql.new_database().replace(f":{postgresql.port}/", f":{port}/")

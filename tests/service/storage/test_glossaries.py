@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from dragoman_serve.storage.dictionaries import Dictionary, serving
+from dragoman_serve.storage.glossaries import Dictionary, serving
 from support.gateway import Shouter, bearing, client_of, in_a_loop, working_client
 from support.stored import TERMS, error_of, upload
 
@@ -92,9 +92,6 @@ async def test_a_glossary_is_never_silently_left_out():
     body = {"text": "ticket", "target": "de", "glossary_id": id}
     assert "is for en to fr" in (await client.post("/translate", json=body)).text
     assert "is for en to fr" in (await upload(client, b"ticket", glossary_id=id)).text
-    assert (
-        "not both" in (await client.post("/translate", json=body | {"glossary": {"a": "b"}})).text
-    )
     missing = await client.post("/translate", json=body | {"glossary_id": "x"})
     assert (missing.status_code, missing.json()["error"]["field"]) == (404, "glossary_id")
 
@@ -117,3 +114,112 @@ def test_a_closer_source_does_not_hide_the_only_dictionary_for_the_target():
     general, british = Dictionary("en", "de", 1, "a"), Dictionary("en-GB", "fr", 1, "b")
     assert serving([general, british], "en-GB", "de") == [general]
     assert serving([general, british], "en-GB", None) == [british]
+
+
+@in_a_loop
+async def test_a_requests_own_terms_add_to_a_stored_glossary():
+    client = client_of(Shouter())
+    stored = TERMS | {"entries": {"ticket": "Anfrage", "cart": "Wagen"}}
+    body = {"text": ["ticket", "cart", "door"]}
+    body["glossary_id"] = (await client.post("/glossaries", json=stored)).json()["id"]
+    for own, expected in [
+        ({"cart": "Korb", "door": "Tür"}, ["Anfrage", "Korb", "Tür"]),
+        ({"door": "Tor"}, ["Anfrage", "Wagen", "Tor"]),
+        ({}, ["Anfrage", "Wagen", "DOOR"]),
+    ]:
+        reply = await client.post("/translate", json=body | {"glossary": own})
+        assert [each["text"] for each in reply.json()["translations"]] == expected
+
+
+@in_a_loop
+async def test_of_edits_that_read_one_version_only_one_is_made(database):
+    async with working_client(Shouter(), **database) as client:
+        created = await client.post("/glossaries", json=TERMS)
+        path, etag = created.headers["location"], created.headers["etag"]
+        assert etag == created.json()["etag"] == (await client.get(path)).headers["etag"]
+        read = {"If-Match": etag}
+        replies = await asyncio.gather(
+            *(client.put(path, json={"entries": {term: "x"}}, headers=read) for term in "abcdef")
+        )
+        statuses = [reply.status_code for reply in replies]
+        assert sorted(statuses) == [200] + [412] * 5
+        for stale in (
+            await client.patch(path, json={"set": {"z": "x"}}, headers=read),
+            await client.delete(path, headers=read),
+        ):
+            assert error_of(stale) == (412, "precondition_failed")
+        now, winner = await client.get(path), statuses.index(200)
+        assert now.json()["entries"] == {"abcdef"[winner]: "x"}
+        assert now.headers["etag"] == replies[winner].headers["etag"] != etag
+
+        for spelling in ("*", '"other", {}', "W/{}"):
+            header = {"If-Match": spelling.format(now.headers["etag"])}
+            now = await client.patch(path, json={"name": spelling}, headers=header)
+            assert now.json()["name"] == spelling
+        deleted = await client.delete(path, headers={"If-Match": now.headers["etag"]})
+        assert deleted.status_code == 204
+
+
+@in_a_loop
+async def test_patches_that_race_are_all_kept(database):
+    async with working_client(Shouter(), **database) as client:
+        path = (await client.post("/glossaries", json=TERMS)).headers["location"]
+        edits = [{"set": {term: term * 2}} for term in "abcdef"] + [{"remove": ["ticket", "none"]}]
+        await asyncio.gather(*(client.patch(path, json=edit) for edit in edits))
+        assert (await client.get(path)).json()["entries"] == {term: term * 2 for term in "abcdef"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "status", "said"),
+    [
+        ({"set": {"a": "b"}, "remove": ["a"]}, 422, "in both set and remove"),
+        ({"set": {"a": " "}}, 422, "not blank"),
+        ({"set": {"a": 1}}, 422, "set must be an object"),
+        ({"remove": "ticket"}, 422, "remove must"),
+        ({"entries": {"a": "b"}}, 422, "is not a field"),
+        ({"set": {"a": "b"}, "target": "fr"}, 404, "no dictionary"),
+        ({"set": dict.fromkeys("abc", "x"), "name": "New"}, 413, "may hold 3 entries"),
+    ],
+)
+@in_a_loop
+async def test_a_wrong_patch_changes_nothing(edit, status, said):
+    client = client_of(Shouter(), max_stored_glossary_entries=3)
+    path = (await client.post("/glossaries", json=TERMS)).headers["location"]
+    before = (await client.get(path)).json()
+    reply = await client.patch(path, json=edit)
+    assert (reply.status_code, said in reply.text) == (status, True), reply.text
+    assert (await client.get(path)).json() == before
+
+
+@in_a_loop
+async def test_an_idempotency_key_is_for_one_glossary(database):
+    async with working_client(Shouter(), **database) as client:
+        client.headers["Idempotency-Key"] = "k"
+        first = (await client.post("/glossaries", json=TERMS)).json()
+        for other in ({"name": "Sales"}, {"target": "fr"}, {"entries": {"ticket": "Karte"}}):
+            reply = await client.post("/glossaries", json=TERMS | other)
+            assert (reply.status_code, reply.json()["error"]["field"]) == (422, "Idempotency-Key")
+        await client.patch(f"/glossaries/{first['id']}", json={"set": {"a": "b"}})
+        assert (await client.post("/glossaries", json=TERMS)).json()["id"] == first["id"]
+
+
+@in_a_loop
+async def test_too_many_entries_are_refused_before_they_are_parsed():
+    client = client_of(Shouter(), max_stored_glossary_entries=1000)
+    path = (await client.post("/glossaries", json=TERMS)).headers["location"]
+    cut_short = b'{"entries": {' + b'"a": "b",' * 10_000  # parsing it would give a 400
+    for method, route in (("POST", "/glossaries"), ("PUT", path), ("PATCH", path)):
+        assert error_of(await client.request(method, route, content=cut_short)) == (
+            413,
+            "too_large",
+        )
+
+
+@in_a_loop
+async def test_an_encoding_that_was_guessed_is_named():
+    client, table = client_of(Shouter()), "door;Tür\r\nsize;Größe\r\nkey;Schlüssel\r\n"
+    for encoding in ("cp1252", "utf-8"):
+        files = {"file": ("terms.csv", table.encode(encoding))}
+        made = await client.post("/glossaries", files=files, data={"source": "en", "target": "de"})
+        assert (made.json()["guessed_encoding"] is None) == (encoding == "utf-8")
+        assert (await client.get(made.headers["location"])).json()["entries"]["size"] == "Größe"

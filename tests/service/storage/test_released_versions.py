@@ -1,14 +1,27 @@
 """A database that an earlier release wrote opens whole."""
 
 import contextlib
+import hashlib
 import sqlite3
 from pathlib import Path
 
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import text
+
+from dragoman_serve.storage import ids, migrations
 from dragoman_serve.storage.database import FILE_NAME
-from support.gateway import Shouter, bearing, in_a_loop, working_client
-from support.stored import ended
+from dragoman_serve.storage.migrations import VERSION_TABLE
+from support.gateway import Shouter, bearing, client_of, in_a_loop, until, working_client
+from support.stored import TERMS, ended
 
 SAVED = "Word " * 620 + "end."  # the unfinished document's first line
+
+
+def write_version_1(folder, *changes):
+    with contextlib.closing(sqlite3.connect(folder / FILE_NAME)) as connection:
+        connection.executescript(Path(__file__).with_name("version_1.sql").read_text("utf-8"))
+        connection.executescript(";".join(changes))
 
 
 @in_a_loop
@@ -34,3 +47,40 @@ async def test_version_1_keeps_its_glossary_its_usage_and_its_documents(tmp_path
             "/translate", json={"text": "café", "glossary_id": glossary["id"]}
         )
         assert reply.json()["translations"][0]["text"] == "Café"
+
+
+@in_a_loop
+async def test_version_1s_unfinished_document_keeps_the_mode_that_it_began_in(tmp_path):
+    write_version_1(
+        tmp_path, "UPDATE dragoman_documents SET fields = json_remove(fields, '$.glossary_mode')"
+    )
+    async with working_client(model := Shouter(), data_dir=tmp_path):
+        await until(lambda: "ticket" in model.texts)
+    assert {work.options.glossary_mode for work in model.works if work.glossary} == {"exact"}
+
+
+@in_a_loop
+async def test_version_1s_idempotency_keys_still_tell_a_resend(database):
+    """Its tables are made by its own migration, so that this runs on PostgreSQL too."""
+    id, entries = ids._id_from(("everyone", "k")), b'{"ticket":"Anfrage"}'
+
+    def write(connection):
+        config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+        config.set_main_option("script_location", str(Path(migrations.__file__).parent))
+        command.upgrade(config, "1")
+        row = {"id": id, "entries": entries, "digest": hashlib.sha256(entries).hexdigest()}
+        for values in (
+            "glossaries VALUES (:id, 'everyone', 'Support', 1, 1)",
+            "dictionaries VALUES (:id, 'en', 'de', 1, 1, :digest, :entries)",
+        ):
+            connection.execute(text(f"INSERT INTO dragoman_{values}"), row)
+
+    client = client_of(Shouter(), **database)
+    if "data_dir" in database:
+        database["data_dir"].mkdir()
+    async with client.gateway.store.database._engine.begin() as connection:
+        await connection.run_sync(write)
+    client.headers["Idempotency-Key"] = "k"
+    assert (await client.post("/glossaries", json=TERMS)).json()["id"] == id
+    assert (await client.post("/glossaries", json=TERMS | {"name": "Other"})).status_code == 422
+    await client.gateway.store.close()

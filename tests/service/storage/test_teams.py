@@ -82,3 +82,31 @@ def test_wrong_settings_are_named_without_their_secrets(settings, said):
     with pytest.raises(InvalidField, match=said) as caught:
         load_settings(settings)
     assert "secret" not in caught.value.message
+
+
+@pytest.mark.parametrize(
+    ("before", "old"),
+    [({"teams": {"sales": ["one"]}}, "sales"), ({}, "everyone"), ({"api_keys": "one"}, "key:")],
+)
+@in_a_loop
+async def test_data_that_no_key_reaches_is_named_and_can_be_moved(database, before, old):
+    once = bearing("one") | {"Idempotency-Key": "k"}
+    async with working_client(Shouter(), **before, **database) as client:
+        await client.post("/glossaries", json=TERMS, headers=once)
+        await client.post("/translate", json=HELLO, headers=once)
+        assert await client.gateway.store.teams.stray_notice() is None
+    async with working_client(Shouter(), teams={"trade": ["two"]}, **database) as client:
+        teams = client.gateway.store.teams
+        await client.post("/glossaries", json=TERMS, headers=bearing("two"))
+        [stray] = [each for each in await teams.holdings() if not each.has_key]
+        assert stray.name.startswith(old) and stray.name in await teams.stray_notice()
+        for wrong in [("nobody", "trade"), (stray.name, "trdae"), ("trade", stray.name)]:
+            with pytest.raises(InvalidField):
+                await teams.move(*wrong)
+        assert await teams.move(stray.name, "trade") == stray
+        assert await holdings(client, "two") == (2, 0, len(HELLO["text"]))
+        assert await teams.stray_notice() is None
+    async with working_client(Shouter(), **before, **database) as client:
+        made = [await client.post("/glossaries", json=TERMS, headers=once) for _ in range(2)]
+        assert made[0].json()["id"] == made[1].json()["id"]
+        assert (await holdings(client, "one"))[0] == 1

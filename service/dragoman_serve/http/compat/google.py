@@ -7,13 +7,12 @@ import langcodes
 from fastapi import APIRouter, Request, Response
 from starlette.responses import JSONResponse
 
-from dragoman.catalog.language_list import language_name
 from dragoman.catalog.languages import standard_tag
+from dragoman.catalog.listing import language_name
 from dragoman.errors import InvalidField, brief
 from dragoman.options import is_auto
 from dragoman.options.checks import check_choice
 from dragoman_serve.http.compat.adapter import Adapter
-from dragoman_serve.http.compat.detection import guess_languages
 from dragoman_serve.http.compat.fields import (
     STRING,
     STRINGS,
@@ -24,14 +23,33 @@ from dragoman_serve.http.compat.fields import (
     strings,
     warning_headers,
 )
-from dragoman_serve.http.gateway_calls import check_request, reply_with_timing
+from dragoman_serve.http.compat.texts import guess_languages, translate_texts
+from dragoman_serve.http.gateway_calls import reply_with_timing
 from dragoman_serve.http.keys import key_in, key_text
 from dragoman_serve.http.schemas import TranslateRequest, parse_body
 from dragoman_serve.http.wire_formats import GOOGLE
 
 _Route = Callable[[Request], Awaitable[Response]]
 
-_OWN_CODES = {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW"}
+# Google's code for a language, where it is not our tag.
+_OWN_CODES = {
+    "zh-Hans": "zh-CN",
+    "zh-Hant": "zh-TW",
+    "sr-Cyrl": "sr",
+    "sr-Latn": "sr",
+    "nb": "no",
+    "fil": "tl",
+    "pt-BR": "pt",
+}
+# The codes that are listed beside it, since they are accepted too.
+_MORE_CODES = {
+    "zh-Hans": "zh",
+    "sr-Latn": "sr-Latn",
+    "fil": "fil",
+    "pt-BR": "pt-BR",
+    "he": "iw",
+    "jv": "jw",
+}
 _FORMATS = ("html", "text")
 _MODELS = ("nmt", "base")
 _TRANSLATE_FIELDS = openapi_fields(
@@ -64,7 +82,7 @@ def routes(adapter: Adapter) -> APIRouter:
         return add
 
     async def authorised_fields(request: Request) -> Fields:
-        fields = await read_fields(request, gateway.limits.max_body_bytes, ("q",))
+        fields = await read_fields(request, gateway.limits, ("q",))
         key = (
             key_text(request.headers.get("x-goog-api-key", ""))
             or str(fields.get("key", ""))
@@ -87,8 +105,7 @@ def routes(adapter: Adapter) -> APIRouter:
             "target": string(fields, "target"),
             "format": format,
         }
-        checked = await check_request(request, gateway, parse_body(native, TranslateRequest))
-        outcome = await adapter.translate(request, checked)
+        outcome, _ = await translate_texts(request, adapter, parse_body(native, TranslateRequest))
         translations = [
             {"translatedText": found.text}
             | ({"detectedSourceLanguage": _code(found.source)} if is_auto(source) else {})
@@ -118,9 +135,11 @@ def routes(adapter: Adapter) -> APIRouter:
         reader = asked and standard_tag(asked)
         if reader is None:
             raise InvalidField(f"target must be a language tag; got {brief(asked)}", "target")
+        served = [each.code for each in await gateway.languages()]
+        codes = {*map(_code, served), *(_MORE_CODES[tag] for tag in served if tag in _MORE_CODES)}
         languages = [
-            {"language": _code(tag)} | ({"name": _name(tag, reader)} if reader else {})
-            for tag in sorted(each.code for each in await gateway.languages())
+            {"language": code} | ({"name": _name(code, reader)} if reader else {})
+            for code in sorted(codes)
         ]
         return JSONResponse({"data": {"languages": languages}})
 
@@ -136,5 +155,6 @@ def _code(tag: str) -> str:
 
 
 def _name(tag: str, reader: str) -> str:
+    tag = {"zh-CN": "zh-Hans", "zh-TW": "zh-Hant"}.get(tag, tag)  # they name a script, not a land
     is_known = langcodes.tag_is_valid(tag)
     return langcodes.get(tag).display_name(reader) if is_known else language_name(tag)

@@ -11,7 +11,7 @@ from deepl.util import convert_dict_to_tsv, convert_tsv_to_dict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragoman_serve.http.compat.deepl.entries import as_tsv, parse_entries
+from dragoman_serve.http.compat.deepl.glossaries import as_tsv, parse_entries
 from support.running import KEY, wait_until
 
 HOUSE = "The house is small."

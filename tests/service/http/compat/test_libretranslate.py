@@ -55,7 +55,7 @@ def test_one_foreign_text_does_not_fail_a_list(service):
     body = HELLO | {"q": [" ".join(NEWS[:4]), foreign], "source": "auto"}
     reply = service.client.post(LIBRE, json=body)
     assert reply.json()["translatedText"][1] == foreign
-    assert [each["language"] for each in reply.json()["detectedLanguage"]] == ["en", "en"]
+    assert [each["language"] for each in reply.json()["detectedLanguage"]] == ["en", "ja"]
     assert service.client.post(LIBRE, json=body | {"q": [foreign] * 2}).status_code == 400
 
 

@@ -6,7 +6,7 @@ import contextlib
 import deepl
 import pytest
 
-from dragoman_serve.http.compat import resends
+from dragoman_serve.http.compat import adapter
 from dragoman_serve.http.listener import Listener
 from support.gateway import Model, Shouter, client_of, in_a_loop, until, working_client
 from support.running import free_port
@@ -79,12 +79,12 @@ async def test_another_team_text_or_option_starts_its_own_work():
 
 @in_a_loop
 async def test_kept_work_is_bounded_in_number_for_each_team_and_in_time(monkeypatch):
-    monkeypatch.setattr(resends, "MOST_KEPT", 2)
+    monkeypatch.setattr(adapter, "MOST_KEPT", 2)
     client = client_of(model := Model(held=True), api_keys="one,two")
     for key, text in (("two", "a"), ("one", "a"), ("one", "b"), ("one", "c"), ("one", "d")):
         await give_up(client, model, auth_key=key, text=text)
     await until(lambda: model.running <= 3)
-    monkeypatch.setattr(resends, "KEPT_SECONDS", 0.01)
+    monkeypatch.setattr(adapter, "KEPT_SECONDS", 0.01)
     await give_up(client, model, auth_key="two", text="b")
     await until(lambda: model.running <= 3)
     model.released.set()
@@ -137,7 +137,7 @@ async def test_a_file_that_is_sent_again_is_one_document_and_any_gateway_gives_i
         model.held.remove("Hi")
         link = (await send("Hi")).json()["translatedFileUrl"]
         assert model.texts.count("Hi") == 1
-        monkeypatch.setattr(resends, "KEPT_SECONDS", 0.01)
+        monkeypatch.setattr(adapter, "KEPT_SECONDS", 0.01)
         await send_and_give_up("Ho")
         await until(is_one_left)
     async with working_client(Shouter(), **database) as other:

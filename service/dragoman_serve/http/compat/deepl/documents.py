@@ -9,6 +9,7 @@ from dragoman.errors import InvalidField, InvalidFile, brief
 from dragoman_serve.http.compat.adapter import Adapter
 from dragoman_serve.http.compat.deepl.request import (
     FORMALITIES,
+    SWITCH,
     authorise_by_field,
     authorise_by_header,
     authorised_fields,
@@ -41,13 +42,14 @@ _READ = dict.fromkeys(
     ),
     STRING,
 )
-_CHOICES = {"formality": FORMALITIES, "enable_watermark": ("0",)}
+_LISTS = ("glossary_ids",)
+_CHOICES = {"formality": FORMALITIES, "enable_watermark": ("0",), "enable_beta_languages": SWITCH}
 _UPLOAD_FIELDS = openapi_upload(["target_lang"], **_READ)
 _KEY_FIELDS = openapi_fields(["document_key"], {"document_key": "0" * 48}, document_key=STRING)
 
 
 def add_routes(router: APIRouter, adapter: Adapter) -> None:
-    store = adapter.gateway.store
+    limits, store = adapter.gateway.limits, adapter.gateway.store
 
     async def opened(request: Request, id: str) -> StoredDocument:
         ticket = _ticket_of(string(await authorised_fields(request, adapter), "document_key"))
@@ -59,8 +61,8 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
     async def deepl_upload_document(request: Request) -> dict[str, str]:
         """The file's extension sets its format."""
         is_known = authorise_by_header(request, adapter)
-        upload = await read_upload(request, adapter.gateway.limits.max_document_bytes)
-        fields = await fields_in(request, b"", (), upload.fields)
+        upload = await read_upload(request, limits.max_document_bytes, _LISTS)
+        fields = await fields_in(request, limits, b"", _LISTS, upload.fields | upload.lists)
         if not is_known:
             authorise_by_field(request, adapter, fields)
         name = string(fields, "filename", upload.name)

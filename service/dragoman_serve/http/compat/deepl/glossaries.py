@@ -1,31 +1,33 @@
 """DeepL's glossaries. In v2 each has one pair, and in v3 a dictionary for each of several."""
 
 import asyncio
+import csv
+import io
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.responses import JSONResponse
 
-from dragoman.errors import InvalidField, brief
+from dragoman.errors import InvalidField, TooLarge, brief
 from dragoman.options.checks import check_choice
 from dragoman_serve.http.compat.adapter import Adapter
-from dragoman_serve.http.compat.deepl.entries import FORMATS, as_tsv, parse_entries
-from dragoman_serve.http.compat.deepl.languages import without_variant
+from dragoman_serve.http.compat.deepl.languages import deepl_code
 from dragoman_serve.http.compat.deepl.request import authorised_fields
 from dragoman_serve.http.compat.fields import STRING, Fields, openapi_fields, string
-from dragoman_serve.storage.dictionaries import Dictionary, NewDictionary, serving
 from dragoman_serve.storage.errors import NotStored
-from dragoman_serve.storage.glossaries import StoredGlossary
+from dragoman_serve.storage.glossaries import Dictionary, NewDictionary, StoredGlossary, serving
 
+_FORMATS = ("tsv", "csv")
 _IN_A_FORM = re.compile(r"dictionaries\[(\d{1,4})\]\.(\w+)")
 _DICTIONARY = {
     "source_lang": STRING,
     "target_lang": STRING,
     "entries": STRING,
-    "entries_format": {"enum": FORMATS},
+    "entries_format": {"enum": _FORMATS},
 }
 _DICTIONARIES = {"type": "array", "items": {"type": "object", "properties": _DICTIONARY}}
 _EXAMPLE = {"source_lang": "en", "target_lang": "de", "entries": "house\tHütte"}
@@ -163,7 +165,7 @@ def _pair_in(fields: Fields) -> tuple[str, str]:
 
 def _read(fields: Fields, most: int) -> NewDictionary:
     pair, format = _pair_in(fields), string(fields, "entries_format", "tsv").lower()
-    check_choice("entries_format", format, FORMATS)
+    check_choice("entries_format", format, _FORMATS)
     return NewDictionary(*pair, parse_entries(string(fields, "entries"), format, pair, most))
 
 
@@ -185,7 +187,7 @@ def _under_stored_pair(glossary: StoredGlossary, new: NewDictionary) -> NewDicti
     listed = [
         each
         for each in glossary.dictionaries
-        if (without_variant(each.source).lower(), without_variant(each.target).lower()) == named
+        if (deepl_code(each.source).lower(), deepl_code(each.target).lower()) == named
     ]
     for found in serving(listed, *named):
         return NewDictionary(found.source, found.target, new.entries)
@@ -194,8 +196,8 @@ def _under_stored_pair(glossary: StoredGlossary, new: NewDictionary) -> NewDicti
 
 def _described(dictionary: Dictionary) -> dict[str, Any]:
     return {
-        "source_lang": without_variant(dictionary.source),
-        "target_lang": without_variant(dictionary.target),
+        "source_lang": deepl_code(dictionary.source),
+        "target_lang": deepl_code(dictionary.target),
         "entry_count": dictionary.entry_count,
     }
 
@@ -214,3 +216,69 @@ def _v2(glossary: StoredGlossary) -> dict[str, Any]:
 
 def _v3(glossary: StoredGlossary) -> dict[str, Any]:
     return _heading(glossary) | {"dictionaries": list(map(_described, glossary.dictionaries))}
+
+
+def parse_entries(text: str, format: str, pair: tuple[str, str], most: int) -> dict[str, str]:
+    """There is no header. A CSV row may name its two languages, and is skipped for other ones."""
+    entries: dict[str, str] = {}
+    for line, cells in _rows(text.removeprefix("\ufeff"), format):
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if format == "csv" and len(cells) == 4:
+            is_ours = _languages(*cells[2:]) == _languages(*pair)
+            cells = cells[:2] if is_ours else []
+        if not cells:
+            continue
+        if len(cells) != 2 or not cells[0]:
+            between = "a tab" if format == "tsv" else "a comma"
+            raise InvalidField(
+                f"line {line} of entries must hold a term and its translation, with {between}"
+                f" between them; got {brief(cells)}",
+                "entries",
+            )
+        term, entry = cells
+        if entries.setdefault(term, entry) != entry:
+            raise InvalidField(
+                f"line {line} of entries gives {brief(term)} a second translation; keep one",
+                "entries",
+            )
+        if len(entries) > most:
+            raise TooLarge(f"a glossary may hold {most} entries; got more. Split it", "entries")
+    if not entries:
+        raise InvalidField(
+            f"entries holds no entry from {' to '.join(map(brief, pair))}", "entries"
+        )
+    return entries
+
+
+def as_tsv(entries: Mapping[str, str]) -> str:
+    """A term that was stored by another route may hold a tab, which TSV has no way to write."""
+    for row in entries.items():
+        if any("\t" in term for term in row):
+            raise InvalidField(
+                f"the entry for {brief(row[0])} holds a tab, so the entries cannot be given as TSV;"
+                " read or change them at /glossaries"
+            )
+    return "\n".join(map("\t".join, entries.items()))
+
+
+def _rows(text: str, format: str) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline="")
+    # In DeepL's TSV a quote is part of its term.
+    reader = (
+        csv.reader(lines, strict=True, skipinitialspace=True)
+        if format == "csv"
+        else csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+    )
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise InvalidField(
+            f"line {reader.line_num} of entries is not {format.upper()}: {error}", "entries"
+        ) from None
+
+
+def _languages(*tags: str) -> list[str]:
+    return [deepl_code(tag.lower()) for tag in tags]

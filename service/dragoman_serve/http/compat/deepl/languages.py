@@ -5,13 +5,22 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from dragoman.catalog.language_list import language_name
+from dragoman.catalog.listing import language_name
 from dragoman.options.checks import check_choice
 from dragoman_serve.http.compat.adapter import Adapter
 from dragoman_serve.http.compat.deepl.request import authorised_fields
 from dragoman_serve.http.compat.fields import string
 
-_REGIONAL = {"en": ("en-US", "en-GB"), "pt": ("pt-BR", "pt-PT")}  # clients refuse the bare targets
+_OWN_CODES = {"fil": "tl", "no": "nb", "ku": "kmr"}  # DeepL's, where they are not our tags
+# How a target is listed. Clients refuse a bare en or pt, and look for a bare zh and sr.
+_TARGET_CODES = {
+    "en": ("en-US", "en-GB"),
+    "pt": ("pt-BR", "pt-PT"),
+    "zh": ("zh", "zh-Hans"),
+    "zh-Hans": ("zh", "zh-Hans"),
+    "sr-Cyrl": ("sr",),
+    "sr-Latn": ("sr", "sr-Latn"),
+}
 _STABLE = {"status": "stable"}
 # What is offered, and the sides of a pair that each of its features depends on.
 _DETECTION, _GLOSSARY = {"auto_detection": ["source"]}, {"glossary": ["source", "target"]}
@@ -22,15 +31,16 @@ _RESOURCES = {
 }
 
 
-def without_variant(tag: str) -> str:
+def deepl_code(tag: str) -> str:
     """As DeepL names a source, and both languages of a glossary."""
-    return tag.partition("-")[0]
+    language = tag.partition("-")[0]
+    return _OWN_CODES.get(language, language)
 
 
 def add_routes(router: APIRouter, adapter: Adapter) -> None:
     async def pairs() -> list[tuple[str, str]]:
         served = (await adapter.gateway.router()).targets_by_source(None, False)
-        return [(without_variant(source), tag) for source in served for tag in served[source]]
+        return [(deepl_code(source), tag) for source in served for tag in served[source]]
 
     @router.post("/v2/languages", include_in_schema=False)
     @router.get("/v2/languages")
@@ -53,7 +63,7 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
             return []
         sources, targets = _sides(await pairs())
         is_glossary = resource == "glossary"
-        targets = set(map(without_variant, targets)) if is_glossary else _with_variants(targets)
+        targets = set(map(deepl_code, targets)) if is_glossary else _with_variants(targets)
         return [
             {
                 "lang": tag,
@@ -89,7 +99,7 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
     async def deepl_glossary_pairs(request: Request) -> dict[str, list[Any]]:
         """Every pair that is served."""
         await authorised_fields(request, adapter)
-        found = {(source, without_variant(target)) for source, target in await pairs()}
+        found = {(source, deepl_code(target)) for source, target in await pairs()}
         return {
             "supported_languages": [
                 {"source_lang": source, "target_lang": target}
@@ -104,4 +114,4 @@ def _sides(pairs: list[tuple[str, str]]) -> tuple[set[str], set[str]]:
 
 
 def _with_variants(targets: Iterable[str]) -> set[str]:
-    return {variant for tag in targets for variant in _REGIONAL.get(tag, [tag])}
+    return {code for tag in targets for code in _TARGET_CODES.get(tag, [_OWN_CODES.get(tag, tag)])}

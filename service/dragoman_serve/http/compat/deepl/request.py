@@ -29,8 +29,8 @@ def authorise_by_field(request: Request, adapter: Adapter, fields: Fields) -> No
 
 async def authorised_fields(request: Request, adapter: Adapter, limit: int = 0) -> Fields:
     """A `limit` above the usual one holds only if the key is known before the body is read."""
-    is_known, usual = authorise_by_header(request, adapter), adapter.gateway.limits.max_body_bytes
-    fields = await read_fields(request, max(usual, limit) if is_known else usual, _LISTS)
+    is_known = authorise_by_header(request, adapter)
+    fields = await read_fields(request, adapter.gateway.limits, _LISTS, limit if is_known else 0)
     if not is_known:
         authorise_by_field(request, adapter, fields)
     return fields

@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from dragoman.errors import InvalidField, brief
-from dragoman.options import Tags, is_auto
+from dragoman.options import Tags
 from dragoman_serve.http.compat.adapter import Adapter
-from dragoman_serve.http.compat.deepl.languages import without_variant
+from dragoman_serve.http.compat.deepl.languages import deepl_code
 from dragoman_serve.http.compat.deepl.request import (
     FORMALITIES,
     SWITCH,
@@ -14,7 +14,6 @@ from dragoman_serve.http.compat.deepl.request import (
     glossary_ids,
     names_in,
 )
-from dragoman_serve.http.compat.detection import lean_to_context
 from dragoman_serve.http.compat.fields import (
     STRING,
     STRINGS,
@@ -24,7 +23,8 @@ from dragoman_serve.http.compat.fields import (
     strings,
     warning_headers,
 )
-from dragoman_serve.http.gateway_calls import check_request, reply_with_timing
+from dragoman_serve.http.compat.texts import translate_texts
+from dragoman_serve.http.gateway_calls import reply_with_timing
 from dragoman_serve.http.schemas import TranslateRequest, parse_body
 
 _SPLITTING = {"0": "none", "1": "all", "nonewlines": "nonewlines"}
@@ -80,19 +80,16 @@ def add_routes(router: APIRouter, adapter: Adapter) -> None:
             "split_sentences": _SPLITTING[splitting],
         }
         body, tags = parse_body(native, TranslateRequest), _tags(fields, chosen, splitting)
-        checked = await check_request(request, gateway, body, tags, ids)
-        if context and is_auto(source) and not ids:  # a glossary settles the source
-            checked = await lean_to_context(gateway, checked, context)
-        outcome = await adapter.translate(request, checked)
+        outcome, _ = await translate_texts(request, adapter, body, tags, ids, context)
         echoed = {"model_type_used": "latency_optimized"} if "model_type" in chosen else {}
         if markup:
             echoed["tag_handling_version"] = chosen.get("tag_handling_version", "v1")
         billed = chosen.get("show_billed_characters") == "1"
         translations = [
             {
-                "detected_source_language": without_variant(found.source).upper(),
+                "detected_source_language": deepl_code(found.source).upper(),
                 "text": found.text,
-                **({"billed_characters": len(text)} if billed else {}),
+                **({"billed_characters": len(text) if found.model else 0} if billed else {}),
                 **echoed,
             }
             for text, found in zip(texts, outcome.translations, strict=True)
