@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from dragoman.documents import limits
 from dragoman.documents.unit import FileRequest
-from dragoman.errors import InvalidFile, brief
+from dragoman.errors import InvalidFile, TooLarge, brief
 from dragoman.io.encoding import as_text, open_bytes
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
@@ -41,6 +42,8 @@ class TextFile:
                 f"line {line} is not text in {file.encoding}; save the file as UTF-8, or name its"
                 " encoding with --encoding"
             )
+        if max(text.count("\n"), text.count("\r")) > limits.MAX_LINES:
+            raise TooLarge(f"it has over {limits.MAX_LINES:,} lines; split the file")
         if not guesses:
             return cls(text, file.encoding)
         if request.on_guess:

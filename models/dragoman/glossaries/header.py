@@ -156,6 +156,12 @@ def distance(wanted: Language, offered: Language) -> int | None:
 _TITLE_PAIRS = {
     ("from", "to"),
     ("key", "value"),
+    ("old", "new"),
+    ("before", "after"),
+    ("input", "output"),
+    ("find", "replace"),
+    ("search", "replace"),
+    ("alt", "neu"),
     ("term", "definition"),
     ("von", "nach"),
     ("column1", "column2"),

@@ -11,6 +11,7 @@ from pathlib import Path
 from dragoman.documents.reading import printable
 from dragoman.errors import InvalidField, brief
 from dragoman.io.delimited import as_csv, trimmed
+from dragoman_serve.cli.option_flags import warn_of_guess
 from dragoman_serve.cli.output_file import open_output
 from dragoman_serve.cli.remote_service import find_glossary, open_client
 from dragoman_serve.client import Client
@@ -96,7 +97,7 @@ def _create(client: Client, arguments: argparse.Namespace) -> None:
         target=arguments.target,
         encoding=arguments.encoding,
     )
-    _report("Stored", glossary, arguments.json)
+    _report("Stored", glossary, arguments)
 
 
 def _replace(client: Client, arguments: argparse.Namespace) -> None:
@@ -109,7 +110,7 @@ def _replace(client: Client, arguments: argparse.Namespace) -> None:
         target=arguments.target,
         encoding=arguments.encoding,
     )
-    _report("Replaced", glossary, arguments.json)
+    _report("Replaced", glossary, arguments)
 
 
 def _delete(client: Client, arguments: argparse.Namespace) -> None:
@@ -141,9 +142,11 @@ def _as_table(glossary: GlossaryWithEntries) -> str:
     return as_csv([(f"source ({glossary.source})", f"target ({glossary.target})"), *entries])
 
 
-def _report(verb: str, glossary: Glossary, as_json: bool) -> None:
+def _report(verb: str, glossary: Glossary, arguments: argparse.Namespace) -> None:
+    if glossary.guessed_encoding:
+        warn_of_guess(arguments.file, glossary.guessed_encoding)
     print(f"{verb} {_summary(glossary)}", file=sys.stderr)
-    print(_as_json(asdict(glossary)) if as_json else printable(glossary.id))
+    print(_as_json(asdict(glossary)) if arguments.json else printable(glossary.id))
 
 
 def _summary(glossary: Glossary) -> str:

@@ -6,8 +6,9 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from tqdm import tqdm
@@ -24,6 +25,7 @@ from dragoman_serve.client.batch_sender import BatchSender
 
 _TIMEOUT_SECONDS = 3600  # the service has a deadline of its own, which its operator may have raised
 _TEMPORARY_NAME = "temporary, for one run of dragoman translate"
+_LONGEST_RUN = timedelta(days=7)
 
 
 def open_client(url: str) -> Client:
@@ -97,6 +99,7 @@ class RemoteService:
                 stored = self._client.get_glossary(self._glossary_id, source=source, target=target)
                 entries = {**stored.entries, **entries}
             try:
+                self._delete_abandoned()
                 self._temporary[source, target] = self._client.create_glossary(
                     _TEMPORARY_NAME, entries, source=source, target=target
                 ).id
@@ -106,6 +109,13 @@ class RemoteService:
                     f" be stored on the service either: {failure}"
                 ) from None
         return self._temporary[source, target]
+
+    def _delete_abandoned(self) -> None:
+        """A run that is killed cannot delete its own, and they count against the team's room."""
+        for each in self._client.list_glossaries():
+            if each.name == _TEMPORARY_NAME and datetime.now(UTC) - each.updated_at > _LONGEST_RUN:
+                with suppress(RequestFailed):  # another run has just deleted it
+                    self._client.delete_glossary(each.id)
 
     def __enter__(self) -> Self:
         return self

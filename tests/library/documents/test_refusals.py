@@ -1,6 +1,7 @@
 """Files that are damaged, protected, misnamed or too large."""
 
 import io
+import json
 import resource
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from dragoman import InvalidFile, TooLarge
 from dragoman.documents import limits
 from dragoman.documents.archive import Archive
 from dragoman.documents.xml_tree import parse_xml, write_xml
+from support.documents import through_format
 
 COMPOUND = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)
 
@@ -107,3 +109,21 @@ def test_a_bomb_is_refused_under_a_cap_on_memory(stated_megabytes, cause):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, [200 * limits.MEGABYTE] * 2),
     )
     assert cause in done.stdout.decode(), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("extension", "content", "cause"),
+    [
+        (".json", json.dumps([["a"] * 60] * 2), "100 values"),
+        (".yaml", "a: [b, c]\n" * 40, "100 values"),
+        (".properties", "a=b\n" * 101, "100 values"),
+        (".po", "# a\r" * 201, "200 lines"),
+        (".srt", "\r\n" * 201, "200 lines"),
+    ],
+    ids=lambda value: value[:11],
+)
+def test_a_file_of_too_many_entries_is_refused(monkeypatch, extension, content, cause):
+    monkeypatch.setattr(limits, "MAX_VALUES", 100)
+    monkeypatch.setattr(limits, "MAX_LINES", 200)
+    with pytest.raises(TooLarge, match=cause):
+        through_format(extension, content.encode())

@@ -2,12 +2,14 @@
 
 import csv
 import json
+from datetime import timedelta
 
 import pytest
 
 from dragoman.text.terms.glossary import Glossary
-from dragoman_serve.cli.main import main
-from dragoman_serve.cli.option_flags import GlossaryFlag
+from dragoman_serve.cli import remote_service
+from dragoman_serve.cli.main import build_parser, main
+from dragoman_serve.cli.option_flags import option_fields
 from support.running import CAPTIONS, KEY
 
 PAIR = ("--source", "en", "--target", "de")
@@ -46,6 +48,8 @@ def test_a_glossary_is_managed_by_its_name_or_id(remote, tmp_path):
     )
     remote("translate", "in.txt", "-o", "out/", "--glossary-id", id)
     assert "Hütten" in (tmp_path / "out/in.txt").read_text()
+    both = remote("translate", "in.txt", "--glossary-id", id, "--glossary", '{"small": "winzig"}')
+    assert ("Hütten" in both, "winzig" in both) == (True, True)
     other = remote("glossaries", "create", "Shop.txt", *PAIR).strip()
     assert f"{id}, {other}" in remote("glossaries", "delete", "Shop", fails=True)
     remote("glossaries", "delete", other)
@@ -68,13 +72,15 @@ def test_terms_stay_text_in_a_terminal_and_a_spreadsheet(remote, tmp_path):
     remote("glossaries", "delete", id)
 
 
-def test_a_file_too_large_for_a_request_is_stored_for_the_run(remote, tmp_path):
+def test_a_file_too_large_for_a_request_is_stored_for_the_run(remote, tmp_path, monkeypatch):
     (tmp_path / "large.csv").write_text(LARGE)
     (tmp_path / "in.txt").write_text("The house is small.\n")
     before, command = (
         remote("glossaries", "list"),
         ("translate", "in.txt", "--glossary", "large.csv"),
     )
+    remote("glossaries", "create", "large.csv", "--name", remote_service._TEMPORARY_NAME, *PAIR)
+    monkeypatch.setattr(remote_service, "_LONGEST_RUN", timedelta())  # so that one is abandoned
     assert "Bude" in remote(*command, *PAIR)
     assert "Name --source" in remote(*command, "--target", "de", fails=True)
     assert remote("glossaries", "list") == before
@@ -99,10 +105,15 @@ def test_a_local_run_compiles_its_file_once(run, tmp_path, monkeypatch):
 
 def test_each_target_has_its_column_and_a_resumed_run_knows_its_glossary(tmp_path):
     (path := tmp_path / "terms.csv").write_text("en,de,fr\ncart,Korb,panier")
-    german, french = (GlossaryFlag(str(path)).read("en", target, None) for target in ("de", "fr"))
+
+    def glossary(value, target):
+        arguments = build_parser(["translate"]).parse_args(["translate", "--glossary", value])
+        arguments.source = "en"
+        return option_fields(arguments, target)["glossary"]
+
+    german, french = glossary(str(path), "de"), glossary(str(path), "fr")
     assert (german, french) == ({"cart": "Korb"}, {"cart": "panier"})
-    assert repr(GlossaryFlag('{"cart": "Korb"}').read(None, None, None)) == repr(german)
-    assert repr(german) != repr(french)
+    assert repr(glossary('{"cart": "Korb"}', "de")) == repr(german) != repr(french)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def test_a_file_that_cannot_be_translated_says_why(guarded_page):
     show(page, "Files")
     expect(add_file(page, "old.doc", b"x")).to_contain_text("Save it as .docx")
     expect(add_file(page, "broken.docx", b"x").get_by_role("alert")).to_be_visible()
-    expect(add_file(page, "first.txt", old)).to_contain_text("Choose its encoding")
+    expect(add_file(page, "guess.txt", old)).to_contain_text("was read as cp125")
+    page.select_option("#encoding", "utf-8")
+    expect(add_file(page, "first.txt", old)).to_contain_text("choose its encoding")
     page.select_option("#encoding", "windows-1252")
     download = downloaded(page, add_file(page, "second.txt", old))
     assert b"geschlossen" in download.path().read_bytes()
@@ -79,9 +81,14 @@ def test_a_glossary_is_imported_edited_and_deleted(guarded_page, guarded_service
     page = guarded_page
     show(page, "Glossaries")
     page.get_by_role("button", name="Make a glossary").click()
-    file = {"name": "Harbour.csv", "mimeType": "", "buffer": b"ferry,Barke\ndawn,Tagesanbruch\n"}
+    file = {
+        "name": "Harbour.csv",
+        "mimeType": "",
+        "buffer": "ferry,Barke\ndawn,Frühe\n".encode("cp1252"),
+    }
     page.get_by_label("Terms from a file").set_input_files(file)
     page.get_by_role("button", name="Create").click()
+    expect(page.locator("#editor-problem")).to_contain_text("was read as cp125")
     page.get_by_label("Translation of ferry").fill("Yacht")
     page.get_by_label("Remove dawn").click()
     for term in ("__proto__", "<b>ticket"):
@@ -103,3 +110,23 @@ def test_a_glossary_is_imported_edited_and_deleted(guarded_page, guarded_service
     expect(page.locator("#no-glossary")).to_be_visible()
     show(page, "Text")
     expect(page.locator("#result")).to_contain_text("Fähre")
+
+
+def test_a_colleagues_change_between_reading_and_saving_is_kept(guarded_page, guarded_service):
+    page, client = guarded_page, guarded_service.client
+    fields = {"name": "Shared", "source": "en", "target": "de", "entries": {"ferry": "Barke"}}
+    route = f"/glossaries/{client.post('/glossaries', json=fields).json()['id']}"
+    changes = [{"set": {"dawn": "Frühe"}}]
+
+    def colleague_saves_first(request):
+        if request.request.method == "PUT" and changes:
+            client.patch(route, json=changes.pop()).raise_for_status()
+        request.continue_()
+
+    page.route(f"**{route}", colleague_saves_first)
+    show(page, "Glossaries")
+    page.get_by_label("Translation of ferry").fill("Yacht")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Translation of dawn")).to_be_visible()
+    assert client.get(route).json()["entries"] == {"ferry": "Yacht", "dawn": "Frühe"}
+    client.delete(route)

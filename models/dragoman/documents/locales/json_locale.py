@@ -14,6 +14,7 @@ from dragoman.documents.locales.keyed.tree import (
     Output,
     Scalar,
     Syntax,
+    check_count,
     check_depth,
     line_of,
 )
@@ -30,7 +31,7 @@ _DECODER = json.JSONDecoder(strict=False)  # which lets a string hold a tab
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self._text, self._position = text, 0
+        self._text, self._position, self._values = text, 0, 0
 
     def root(self) -> list[Collection]:
         if not self._next():
@@ -90,6 +91,8 @@ class _Reader:
         self._position += 1
         while self._next() != closing:
             start = self._position
+            self._values += 1
+            check_count(self._values)
             if is_list:
                 collection.add_item(start, self._value(depth))
             else:

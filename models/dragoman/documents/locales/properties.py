@@ -4,7 +4,15 @@ import re
 from typing import NamedTuple
 
 from dragoman.documents.locales.keyed.keyed_file import KeyedFile
-from dragoman.documents.locales.keyed.tree import Collection, Entry, Output, Scalar, Syntax, line_of
+from dragoman.documents.locales.keyed.tree import (
+    Collection,
+    Entry,
+    Output,
+    Scalar,
+    Syntax,
+    check_count,
+    line_of,
+)
 from dragoman.documents.locales.keyed.values import NotTranslatable, Value, translated_without
 from dragoman.documents.locales.message import MessageUnit
 from dragoman.documents.text_file import TextFile
@@ -40,6 +48,7 @@ def _parse(text: str) -> list[Collection]:
                     f"line {number} has a \\u without four hex digits; write a backslash as \\\\"
                 ) from None
             root.entries.append(Entry(key, *line.span("key"), Scalar(*line.span("value"), value)))
+            check_count(len(root.entries))
     return [root] if root.entries else []
 
 

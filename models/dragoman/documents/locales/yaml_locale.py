@@ -19,12 +19,13 @@ from dragoman.documents.locales.keyed.tree import (
     Output,
     Scalar,
     Syntax,
+    check_count,
     check_depth,
     line_of,
 )
 from dragoman.documents.locales.keyed.values import value_with_pipes
 from dragoman.documents.unit import Extraction, FileRequest
-from dragoman.errors import InvalidFile, brief
+from dragoman.errors import InvalidFile, TooLarge, brief
 
 LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -130,6 +131,7 @@ class _Reader:
         self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._position = 0  # the end of what has been read
         self._anchors: set[str] = set()
+        self._values = 0
 
     def roots(self) -> Iterator[Collection]:
         for event in self._events:
@@ -187,6 +189,8 @@ class _Reader:
         event: Any
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             start = event.start_mark.index
+            self._values += 1
+            check_count(self._values)
             if is_list:
                 if not flow and (gap := _UP_TO_A_DASH.match(self._text, self._position)):
                     start, self._position = gap.end(), gap.end() + 1
@@ -213,6 +217,8 @@ def _parse(text: str) -> list[Collection]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = " ".join(filter(None, (error.problem, error.context)))
         raise InvalidFile(f"it is not YAML: line {line}: {cause}") from None
+    except TooLarge:  # which is a ValueError too
+        raise
     except (yaml.YAMLError, ValueError) as error:
         raise InvalidFile(f"it is not YAML: {str(error).splitlines()[0]}") from None
 

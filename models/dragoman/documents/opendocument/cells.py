@@ -68,6 +68,12 @@ def compared_texts(root: Element) -> set[str]:
     return {text.replace('""', '"').lstrip("=<>").casefold() for text in found}
 
 
+def has_text_formulas(root: Element) -> bool:
+    """Their saved results may repeat the source text of other cells."""
+    formula, value_type = names("table:formula office:value-type")
+    return any(cell.get(formula) and cell.get(value_type) == "string" for cell in root.iter(*CELLS))
+
+
 def _compared_in(formula: str) -> Iterator[str]:
     """Leaves out the strings that a formula only shows, as "Yes" in IF(A1>0;"Yes")."""
     parts = _STRING.split(formula)  # code and strings, by turns

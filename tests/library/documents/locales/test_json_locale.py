@@ -182,3 +182,11 @@ def test_nesting_has_a_limit(extension):
     assert translated(extension, deepest, unchanged, earlier=deepest)[0] == deepest
     with pytest.raises(TooLarge, match="200 deep"):
         translated(extension, "[" * 100_000)
+
+
+def test_an_identifier_is_told_from_a_label_by_its_key():
+    identifiers = {"icon": "arrow-left", "buttonClassName": "btn-primary", "tab_id": "sign-in"}
+    labels = {"mode": "read-only", "valid": "up-to-date", "icon_name": "Left arrow"}
+    text, extraction = translated(".json", json.dumps(identifiers | labels))
+    assert json.loads(text) == identifiers | {key: value.upper() for key, value in labels.items()}
+    assert len(extraction.skipped) == len(identifiers)

@@ -330,3 +330,17 @@ def test_libreoffice_shows_the_translations(tmp_path):
             [program("pdftotext"), tmp_path / f"{extension[1:]}.pdf", "-"], text=True
         )
         assert [text for text in expected if text not in shown] == []
+
+
+@pytest.mark.slow
+def test_a_formula_that_repeats_a_cell_shows_its_translation(tmp_path):
+    def convert(name, extension):
+        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+        command = [program("soffice"), profile, "--headless", "--convert-to", extension, name]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+
+    (tmp_path / "a.csv").write_text("Rent,=A1\n")
+    convert("a.csv", "ods")
+    (tmp_path / "b.ods").write_bytes(through_format(".ods", (tmp_path / "a.ods").read_bytes())[0])
+    convert("b.ods", "csv")
+    assert (tmp_path / "b.csv").read_text() == "RENT,RENT\n"

@@ -18,6 +18,11 @@ _DATE_FIELD = r"(?:[Yy]{2,4}|M{1,4}|Do|[Dd]{1,4}|E{3,4}|[Hh]{1,2}|mm|ss|SSS|[aAz
 _DATE_PATTERN = re.compile(rf"(?=.*(?:[Yy]{{2}}|MM|:mm))(?:{_DATE_FIELD}|[-/.,: ])++")
 _STRFTIME = re.compile(r"%[-_0^]?[aAbBeHIjmMpPyYZ]")
 _SETTING = re.compile(r"[a-z]{2}(?:[-_][A-Z]{2}|-(?:Hans|Hant|Latn|Cyrl))|ltr|rtl")
+# "read-only" is a label and "arrow-left" an icon's name, so only the key can tell them apart.
+_IDENTIFIER = re.compile(r"[a-z][a-z0-9]*+(?:-[a-z0-9]++)++")
+_KEY_OF_AN_IDENTIFIER = re.compile(
+    r"(?:(?:^|[._-])(?i:icon|class|id|slug|anchor|variant)|Icon|Class|Id|Slug)(?i:[_-]?name)?$"
+)
 _SETTING_OF_RAILS = re.compile(
     r"(?:^|\.)(?:number\..*round_mode|i18n\.(?:plural|transliterate)\..*)$"
 )
@@ -102,6 +107,8 @@ def reason_to_skip(path: Path, text: str) -> str | None:
         return "it is a date format, which needs the target's own order and signs"
     if _SETTING.fullmatch(text) or _SETTING_OF_RAILS.search(".".join(key[:20] for key in path[:6])):
         return "it is a setting, which a person must choose for the target"
+    if path and _KEY_OF_AN_IDENTIFIER.search(path[-1][-20:]) and _IDENTIFIER.fullmatch(text):
+        return "it is an identifier, by its key and its form"
     if re.search("[\ud800-\udfff]", text):
         return "it has half of a surrogate pair, which is no character"
     return None

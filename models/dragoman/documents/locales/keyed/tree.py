@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dragoman.documents.limits import MAX_DEPTH
+from dragoman.documents import limits
 from dragoman.errors import TooLarge
 
 Path = tuple[str, ...]
@@ -86,9 +86,14 @@ class Syntax:
     comment_sign: str | None  # None where a loader may refuse comments
 
 
+def check_count(values: int) -> None:
+    if values > limits.MAX_VALUES:
+        raise TooLarge(f"it has over {limits.MAX_VALUES:,} values; split the file")
+
+
 def check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise TooLarge(f"it nests over {MAX_DEPTH} deep")
+    if depth > limits.MAX_DEPTH:
+        raise TooLarge(f"it nests over {limits.MAX_DEPTH} deep")
 
 
 def line_of(text: str, position: int) -> int:

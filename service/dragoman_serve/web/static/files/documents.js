@@ -27,8 +27,8 @@ async function list(signal) {
 function check({ name, size }) {
   const { file_extensions, limits } = state.service.value, refuse = (message) => new Problem(message, { status: 422 });
   if (!file_extensions.includes(extensionOf(name))) {
-    const advice = { ".pdf": " Use the document that it was made from.", ".doc": " Save it as .docx.", ".xls": " Save it as .xlsx.", ".ppt": " Save it as .pptx." };
-    throw refuse(`this kind of file cannot be translated.${advice[extensionOf(name)] ?? ""}`);
+    const advice = { ".pdf": " Use the document that it was made from.", ".doc": " Save it as .docx.", ".rtf": " Save it as .docx.", ".xls": " Save it as .xlsx.", ".csv": " Save it as .xlsx.", ".ppt": " Save it as .pptx." };
+    throw refuse(`this kind of file cannot be translated.${advice[extensionOf(name)] ?? " If it is plain prose, name it .txt."}`);
   }
   if (size > limits.max_document_bytes) throw refuse(`a file may have ${inBytes(limits.max_document_bytes)}, and this one has ${inBytes(size)}`);
 }

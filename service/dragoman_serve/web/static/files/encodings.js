@@ -1,7 +1,8 @@
 // The encodings that a text file is likely to have, by the names that the service knows.
 
 export const ENCODINGS = [
-  ["", "Unicode (usual)"],
+  ["", "Detect (usual)"],
+  ["utf-8", "Unicode (UTF-8)"],
   ["windows-1252", "Western European"],
   ["windows-1250", "Central European"],
   ["windows-1251", "Cyrillic"],

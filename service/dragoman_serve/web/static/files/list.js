@@ -19,8 +19,7 @@ function row(name, remark, actions, ...more) {
 }
 
 function failure(problem) {
-  const isEncoding = problem.code === "invalid_unicode";
-  return el("p", { class: "invalid", role: "alert" }, isEncoding ? "This file is not in Unicode. Choose its encoding above, and add it again." : inWords(problem));
+  return el("p", { class: "invalid", role: "alert" }, inWords(problem).replace(/name (its|the) encoding with --encoding/, "choose its encoding above"));
 }
 
 function uploadRow({ id, file, problem }) {

@@ -62,8 +62,9 @@ watch(({ entries, edited }) => [entries.value?.entries, edited.filter], (entries
   $("entry-count").textContent = !entries ? "" : all.length ? count : "No terms yet. Give both sides in their dictionary forms.";
 });
 
-watch(({ entries, editProblem }) => [editProblem, entries.problem, entries.stuck], (problem) => {
-  fill($("editor-problem"), problem ? notice("error", `Not saved. ${inWords(problem)}`) : jobNotice(state.entries, loading.retry));
+watch(({ entries, editProblem, edited }) => [editProblem, edited.guessedEncoding, entries.problem, entries.stuck], (problem, encoding) => {
+  const guess = encoding && notice("warning", `The file is not UTF-8, and was read as ${encoding}. If letters are wrong, import it again and choose its encoding.`);
+  fill($("editor-problem"), problem ? notice("error", `Not saved. ${inWords(problem)}`) : (jobNotice(state.entries, loading.retry) ?? guess));
 });
 
 $("new-entry").addEventListener("submit", async (event) => {

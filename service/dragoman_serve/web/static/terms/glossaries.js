@@ -4,6 +4,7 @@ import { call, formOf, send } from "../core/api.js";
 import { job } from "../core/jobs.js";
 import { state, update, watch } from "../core/store.js";
 
+const MOST_ATTEMPTS = 10;
 export const listing = job("glossaries");
 export const allGlossaries = () => state.glossaries.value ?? [];
 const refresh = () => listing.run(async (signal) => {
@@ -47,12 +48,21 @@ export function createGlossary(fields) {
   return changing(() => call("glossaries", { body: fields.file ? formOf(fields) : fields }));
 }
 
-// `edit` changes a Map of the entries as they are stored now, which a colleague may have added to.
+// `edit` changes a Map of the entries as they are stored now. If a colleague saves before that is
+// written back, the service refuses it, and `edit` is applied to the colleague's entries in turn.
 export function changeGlossary(glossary, edit, name) {
   return changing(async () => {
-    const entries = await entriesOf(glossary), { id, source, target } = glossary;
-    edit(entries);
-    await send(`glossaries/${id}`, { method: "PUT", body: { name, source, target, entries: Object.fromEntries(entries) } });
+    const { id, source, target } = glossary;
+    for (let attempt = 1; ; attempt++) {
+      const stored = await call(routeOf(glossary)), entries = new Map(Object.entries(stored.entries));
+      edit(entries);
+      const body = { name, source, target, entries: Object.fromEntries(entries) };
+      try {
+        return await send(`glossaries/${id}`, { method: "PUT", headers: { "If-Match": stored.etag }, body });
+      } catch (problem) {
+        if (problem.status !== 412 || attempt === MOST_ATTEMPTS) throw problem;
+      }
+    }
   });
 }
 

@@ -10,7 +10,7 @@ import { byName, pairName } from "../languages/names.js";
 import { knownSource, sources, targetsOf } from "../languages/pairs.js";
 import { allGlossaries, createGlossary, listing } from "./glossaries.js";
 
-const edit = (id) => update({ edited: { id, dictionary: 0, filter: "" }, editProblem: null });
+const edit = (id, guessedEncoding) => update({ edited: { id, dictionary: 0, filter: "", guessedEncoding }, editProblem: null });
 
 // The one that was opened, or else the one in use, or else the first.
 export function editedGlossary() {
@@ -32,8 +32,8 @@ watch(({ glossaries }) => [glossaries.problem, glossaries.stuck], () => fill($("
 
 const open = formDialog($("glossary-dialog"), async ({ name, source, target, file, encoding }) => {
   const content = file.files[0] ? { file: file.files[0], encoding: encoding.value } : { entries: {} };
-  const { id } = await createGlossary({ name: name.value.trim(), source: source.value, target: target.value, ...content });
-  edit(id);
+  const { id, guessed_encoding } = await createGlossary({ name: name.value.trim(), source: source.value, target: target.value, ...content });
+  edit(id, guessed_encoding);
   update({ glossaryId: id });
 });
 
