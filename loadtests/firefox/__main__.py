@@ -26,7 +26,7 @@ _SINGLE_TURN, _SINGLE_TUNING = 50, 100  # lines
 
 
 def dragoman(folder: Path, format: Format, **runtime: Any) -> Timed:
-    translator = Translator.load(folder, device="cpu", **runtime)
+    translator = Translator.load(folder, device="cpu", vet_models=False, **runtime)
 
     def translate(lines: Sequence[str], batched: bool) -> tuple[list[str], float]:
         began, texts = time.perf_counter(), list[str]()
@@ -62,7 +62,7 @@ def agreement(folder: Path, lines: Sequence[str], references: Sequence[str], fas
 
 def explain(folder: Path, lines: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> str:
     """How close the two choices are in float32, at the first token where two translations part."""
-    translator = Translator.load(folder, device="cpu", precision="float32")
+    translator = Translator.load(folder, device="cpu", precision="float32", vet_models=False)
     gaps = []
     for line, *texts in zip(lines, ours, theirs, strict=True):
         if texts[0] != texts[1]:

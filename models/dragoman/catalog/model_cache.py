@@ -34,6 +34,11 @@ class ModelCache:
     def path(self, kind: str, *settings: object) -> Path:
         return self._folder / f"{self._fingerprint}-{_digest(settings)}.{kind}"
 
+    def forget(self, *kinds: str) -> None:
+        for kind in kinds:
+            for path in self._folder.glob(f"*.{kind}"):
+                path.unlink(missing_ok=True)
+
     def write(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
         """The file appears whole or not at all. If it cannot be written, we go on without it."""
         partial = path.with_suffix(f".{secrets.token_hex(4)}.part")

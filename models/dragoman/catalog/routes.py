@@ -20,6 +20,13 @@ class Route(NamedTuple):
             return ()
         return (self.model,) if self.via is None else (self.via, self.model)
 
+    @property
+    def legs(self) -> tuple[tuple[str, tuple[str, str]], ...]:
+        """Each of `models`, with the pair that it translates."""
+        if self.via is not None:
+            return (self.via, (self.source, PIVOT)), (self.model, (PIVOT, self.target))
+        return tuple((model, (self.source, self.target)) for model in self.models)
+
 
 class Direction(NamedTuple):
     """What was asked for. Any of several routes may come to serve it."""

@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +12,13 @@ from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
-from dragoman.catalog.catalog import CatalogEntry
+from dragoman.catalog.catalog import CatalogEntry, LanguagePair
 from dragoman.catalog.hub import resolve
 from dragoman.catalog.model_cache import ModelCache
 from dragoman.errors import LoadError
@@ -30,10 +32,12 @@ from dragoman.options.runtime import LONGEST_SENTENCE, RuntimeOptions
 from dragoman.results import ModelInfo
 from dragoman.runtime.loaded_model import LoadedModel
 from dragoman.runtime.memory import expected_bytes, return_freed_memory
-from dragoman.runtime.vetting.findings import Findings
-from dragoman.runtime.vetting.vet import VETTING_VERSION, vet
+from dragoman.runtime.vetting.verdict import most_used
+from dragoman.runtime.vetting.vet import VETTING_VERSION, Findings, vet, vet_pair
 
 logger = logging.getLogger("dragoman")
+
+_PAIRS_CHECKED = 200  # by `check`; a model of all languages has tens of thousands
 
 
 class Opened(NamedTuple):
@@ -52,6 +56,7 @@ class ModelLoader:
         self._opening, self._packing = threading.Lock(), threading.Lock()
         # A load mostly follows an opening, and need not read the tokenizer again.
         self._last_opened: tuple[object, Checkpoint] | None = None
+        self._pair_checks = WeakKeyDictionary[LoadedModel, Callable[[LanguagePair], str | None]]()
 
     def expected_info(self) -> ModelInfo:
         """How a model would run, before anything is known of it."""
@@ -100,16 +105,29 @@ class ModelLoader:
             outcome = "" if runtime is self.runtime else "; so it runs on a more exact path"
             info = replace(info, problem="; ".join(problems) + outcome)
             logger.warning("Checking %s found that %s.", entry.name, info.problem)
-        return LoadedModel(info, checkpoint, transformer(), runtime)
+        model = LoadedModel(info, checkpoint, transformer(), runtime)
+        if runtime.vet_models:
+            # Without the weights, whose files would otherwise stay open and mapped.
+            bare = replace(checkpoint, weights=_no_weights)
+            self._pair_checks[model] = partial(_pair_problem, bare, transformer(), choice, cache)
+        return model
+
+    def pair_problem(self, model: LoadedModel, pair: LanguagePair) -> str | None:
+        """Vets one pair of a model that `load` gave, and says why it must not serve that pair."""
+        problem = check(pair) if (check := self._pair_checks.get(model)) else None
+        return problem and _refusal(model.info.name, problem)
 
     def check(self, entry: CatalogEntry) -> Findings:
-        """Vets the model anew, and remembers the result."""
+        """Vets the model and its pairs anew. The findings show the first pair that fails."""
         checkpoint, cache = _checkpoint(entry), ModelCache(entry.location, resolve(entry.location))
         choice = _kernels_for(checkpoint, self.runtime)
-        _findings_path(checkpoint, choice, cache).unlink(missing_ok=True)
-        return self._findings(
-            checkpoint, choice, cache, partial(self._transformer, checkpoint, choice, cache)
-        )
+        cache.forget("json", "passed")
+        model = self._transformer(checkpoint, choice, cache)
+        findings = self._findings(checkpoint, choice, cache, lambda: model)
+        for pair in () if findings.is_garbage else most_used(checkpoint.prefixes, _PAIRS_CHECKED):
+            if (verdict := vet_pair(checkpoint, model, pair)).problem:
+                return replace(findings, **verdict._asdict())
+        return findings
 
     def _safer(self, findings: Findings, runtime: RuntimeOptions) -> RuntimeOptions | None:
         return findings.safer(runtime) if self.runtime.precision == "auto" else None
@@ -171,8 +189,33 @@ def _remembered(path: Path) -> Findings | None:
 
 
 def _refuse_garbage(entry: CatalogEntry, findings: Findings) -> None:
-    if findings.is_garbage and not entry.named:
-        raise LoadError(f"model {entry.name!r} failed its checks: {findings.problems[0]}")
+    if findings.is_garbage:
+        raise LoadError(_refusal(entry.name, findings.problems[0]))
+
+
+def _refusal(name: str, problem: str) -> str:
+    return f"model {name!r} failed its checks: {problem} (with vet_models off, it would serve)"
+
+
+def _pair_problem(
+    checkpoint: Checkpoint,
+    model: Transformer,
+    choice: KernelChoice,
+    cache: ModelCache,
+    pair: LanguagePair,
+) -> str | None:
+    """Only a pass is remembered on disk, as an empty file."""
+    tokens = pair, checkpoint.prefixes[pair], checkpoint.forced.get(pair[1])
+    passed = cache.path("passed", VETTING_VERSION, PACKING_VERSION, *_settings(choice), tokens)
+    if os.path.exists(passed):  # noqa: PTH110 - Path raises if the folder may not be read
+        return None
+    if (problem := vet_pair(checkpoint, model, pair).problem) is None:
+        cache.write(passed, lambda file: None)
+    return problem
+
+
+def _no_weights(name: str) -> NoReturn:
+    raise LookupError(f"{name} was asked for after the model had loaded")
 
 
 def _state_of(entry: CatalogEntry) -> object:
@@ -203,7 +246,7 @@ def _settings(choice: KernelChoice) -> tuple[object, ...]:
 
 
 def _findings_path(checkpoint: Checkpoint, choice: KernelChoice, cache: ModelCache) -> Path:
-    tokens = list(itertools.islice(checkpoint.prefixes.items(), 1000))
+    tokens = list(itertools.islice(checkpoint.prefixes.items(), 1000)), checkpoint.forced
     return cache.path("json", VETTING_VERSION, PACKING_VERSION, *_settings(choice), tokens)
 
 

@@ -28,7 +28,9 @@ def checkpoint(saved):
 
 
 def load(saved, **runtime):
-    return Translator.load(saved.folder, pairs=saved.pairs, device="cpu", **runtime)
+    return Translator.load(
+        saved.folder, pairs=saved.pairs, device="cpu", vet_models=False, **runtime
+    )
 
 
 def test_token_ids(saved, checkpoint):

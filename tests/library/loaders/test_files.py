@@ -24,7 +24,8 @@ def saved(tmp_path):
 
 
 def result_of(folder):
-    return Translator.load(folder).translate(NEWS[0], strategy=Greedy(), format="raw")[0].log_prob
+    translator = Translator.load(folder, vet_models=False)
+    return translator.translate(NEWS[0], strategy=Greedy(), format="raw")[0].log_prob
 
 
 def as_bin(saved, tensors=None, **how):

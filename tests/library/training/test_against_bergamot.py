@@ -55,7 +55,7 @@ def test_bergamot_translates_a_trained_model_as_we_do(tmp_path):
     train(recipe, tmp_path, folder := tmp_path / "run", torch.device("cpu"))
 
     lines, references = map(list, zip(*splits["val"], strict=True))
-    results = Translator.load(folder, device="cpu").translate(
+    results = Translator.load(folder, device="cpu", vet_models=False).translate(
         lines, strategy=Greedy(), format="raw"
     )
     ours, scorer = [each.text for each in results], ReferenceScorer(references)

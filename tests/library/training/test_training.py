@@ -48,6 +48,12 @@ def data(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def unvetted(monkeypatch):
+    """These tests' models know only their own few words."""
+    monkeypatch.setenv("DRAGOMAN_VET_MODELS", "false")
+
+
 def evaluate(capsys, data, model, *flags):
     files = ["--source-file", data / "val.de", "--reference-file", data / "val.en.gz"]
     assert main(list(map(str, ["evaluate", "--model", model, *files, "--json", *flags]))) == 0

@@ -1,1 +1,1 @@
-"""Checks a model at its first load: that it translates, and that our fast paths suit it."""
+"""Checks a model at its first load, and each of its pairs at its first use."""

@@ -1,64 +1,101 @@
 """Translates a few plain sentences, and compares the ways of running the model on them."""
 
-import heapq
-import itertools
 import math
-import statistics
-from collections.abc import Iterable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import cast
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import regex
 import torch
 
-from dragoman.catalog.languages import best_match
+from dragoman.catalog.catalog import LanguagePair
 from dragoman.engine.engine import Engine
 from dragoman.engine.runners.choose import choose_runner
 from dragoman.engine.scheduler import BatchBudget
 from dragoman.engine.work import Request, Sentence
 from dragoman.errors import LoadError
-from dragoman.io.yaml_file import read_yaml
 from dragoman.kernels.cpu.c_kernels import CKernels
 from dragoman.kernels.interface import Selection
 from dragoman.kernels.torch_kernels import TorchKernels
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.nn.transformer import Transformer
 from dragoman.options import Greedy, Options
+from dragoman.options.runtime import RuntimeOptions
 from dragoman.runtime.vetting.exact_pass import decoder_states, float32_from_disk
-from dragoman.runtime.vetting.findings import Findings
+from dragoman.runtime.vetting.verdict import Verdict, judge, most_used, sample_sources
 from dragoman.search.start import start_search
 
-VETTING_VERSION = 1  # raise it when remembered findings should be made again
-_LONGEST_OUTPUT = 48  # tokens; a sound translation of a sample has about ten
+VETTING_VERSION = 2  # raise it when remembered findings should be made again
+_LONGEST_OUTPUT = 96  # tokens; a sample has about ten, or eighty if its script is spelt in bytes
 _PAIRS_TRIED = 3
-_NO_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+# In nats, on the log-probabilities of the tokens that the model chose. t5-small has 0.006 from
+# rounding and 0.002 from screening.
+_ROUNDING_LIMIT = 0.15
+_SCREENING_LIMIT = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What vetting measured, and what that means for running the model."""
+
+    precision: str
+    # These four are the `Verdict` on one pair, which is a sound one if any that was tried is.
+    pair: str
+    samples: list[tuple[str, str]]
+    resemblance: float | None
+    problem: str | None
+    rounding_gap: float  # the mean difference from float32; NaN if float32 itself gives no number
+    screening_gap: float | None  # the largest difference from unscreened
+
+    @property
+    def is_garbage(self) -> bool:
+        return self.problem is not None or math.isnan(self.rounding_gap)
+
+    @property
+    def rounding_parts(self) -> bool:
+        return self.precision != "float32" and self.rounding_gap > _ROUNDING_LIMIT
+
+    @property
+    def screening_parts(self) -> bool:
+        return self.screening_gap is not None and not self.screening_gap <= _SCREENING_LIMIT
+
+    @property
+    def problems(self) -> list[str]:
+        found = []
+        if math.isnan(self.rounding_gap):
+            found.append("it writes garbage, because some of its weights are not numbers")
+        elif self.problem:
+            found.append(self.problem)
+        if self.rounding_parts:
+            found.append(f"{self.precision} is {self.rounding_gap:.2f} nats a token from float32")
+        if self.screening_parts:
+            found.append(f"screening moves a token by {self.screening_gap:.2f} nats")
+        return found
+
+    def safer(self, runtime: RuntimeOptions) -> RuntimeOptions | None:
+        """The more exact way to run the model, if this way parts from it."""
+        if self.rounding_parts:
+            return replace(runtime, precision="float32")
+        return replace(runtime, screening=False) if self.screening_parts else None
 
 
 def vet(checkpoint: Checkpoint, model: Transformer, precision: str) -> Findings:
-    """A model of many pairs is garbage only if each of the few that are tried is."""
-    for pair in _pairs_to_try(checkpoint.prefixes):
-        findings = _vet_pair(checkpoint, _on_one_thread(model), precision, pair)
-        if not findings.is_garbage:
+    """The model as a whole is garbage only if each of the few pairs that are tried is."""
+    model = _on_one_thread(model)
+    for pair in most_used(checkpoint.prefixes, _PAIRS_TRIED):
+        verdict, sources, outputs = _try(checkpoint, model, pair)
+        if verdict.problem is None:
             break
-    return findings
-
-
-@cache
-def _samples() -> dict[str, list[str]]:
-    return cast(
-        dict[str, list[str]], read_yaml(Path(__file__).with_name("samples.yaml"), "samples")
+    rounding_gap, screening_gap = _gaps(checkpoint, model, precision, sources, outputs)
+    return Findings(
+        precision=precision,
+        **verdict._asdict(),
+        rounding_gap=rounding_gap,
+        screening_gap=screening_gap,
     )
 
 
-def _pairs_to_try(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Those with samples on both sides if there are any, the most widely used languages first."""
-    order = {tag: place for place, tag in enumerate(_samples())}
-    rank = cache(lambda tag: order.get(best_match(tag, order) or "", 1000))
-    best = heapq.nsmallest(
-        _PAIRS_TRIED, pairs, key=lambda pair: 1.01 * rank(pair[0]) + rank(pair[1])
-    )
-    return [pair for pair in best if max(map(rank, pair)) < len(order)] or best[:1]
+def vet_pair(checkpoint: Checkpoint, model: Transformer, pair: LanguagePair) -> Verdict:
+    """It reads none of the checkpoint's weights, and may run while the model serves."""
+    return _try(checkpoint, _on_one_thread(model), pair)[0]
 
 
 def _on_one_thread(model: Transformer) -> Transformer:
@@ -72,29 +109,21 @@ def _on_one_thread(model: Transformer) -> Transformer:
     return model.with_kernels(TorchKernels(kernels.device, kernels.cache_dtype))
 
 
-def _vet_pair(
-    checkpoint: Checkpoint, model: Transformer, precision: str, pair: tuple[str, str]
-) -> Findings:
-    own, references = (_samples().get(best_match(tag, _samples()) or "") for tag in pair)
-    texts = own or _samples()["en"]  # which a sound model at least brings to an end
+def _try(
+    checkpoint: Checkpoint, model: Transformer, pair: LanguagePair
+) -> tuple[Verdict, list[list[int]], list[list[int]]]:
+    """The verdict, and the tokens of the sources and of the outputs."""
+    texts = sample_sources(pair[0])
     whole = ([*checkpoint.prefixes[pair], *checkpoint.tokenizer.encode(text)] for text in texts)
     sources = [[*each[: model.config.max_length - 1], checkpoint.end_token] for each in whole]
     forced = checkpoint.forced.get(pair[1], [])
     outputs = _greedy(checkpoint, model, sources, forced)
     written = [checkpoint.target_tokenizer.decode(tokens[len(forced) :]) for tokens in outputs]
-    rounding_gap, screening_gap = _gaps(checkpoint, model, precision, sources, outputs)
-    return Findings(
-        precision=precision,
-        pair=":".join(pair),
-        samples=list(zip(texts, written, strict=True)),
-        ended=any(
-            text and tokens[-1] == checkpoint.end_token
-            for text, tokens in zip(written, outputs, strict=True)
-        ),
-        resemblance=_resemblance(written, references) if own and references else None,
-        rounding_gap=rounding_gap,
-        screening_gap=screening_gap,
+    ended = any(
+        text and tokens[-1] == checkpoint.end_token
+        for text, tokens in zip(written, outputs, strict=True)
     )
+    return judge(pair, written, ended=ended), sources, outputs
 
 
 def _greedy(
@@ -145,18 +174,3 @@ def _gaps(
     return float(
         (expected.gather(1, tokens) - best).abs().nan_to_num(math.inf).mean()
     ), screening_gap
-
-
-def _resemblance(outputs: Sequence[str], references: Sequence[str]) -> float:
-    """Fluent text that ignores its source resembles every reference alike, and so gets about 0."""
-    size = 1 if _NO_SPACES.search(references[0]) else 3
-
-    def runs(text: str) -> set[str]:
-        return {text.casefold()[start : start + size] for start in range(len(text) - size + 1)}
-
-    own, others = list[float](), list[float]()
-    for (i, ours), (j, theirs) in itertools.product(
-        enumerate(map(runs, outputs)), enumerate(map(runs, references))
-    ):
-        (own if i == j else others).append(2 * len(ours & theirs) / (len(ours) + len(theirs)))
-    return statistics.mean(own) - statistics.mean(others)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dragoman.catalog.languages import best_match
 from dragoman.options import Options
+from dragoman.text.boundaries import sentence_ends
 from dragoman.text.formats import Block, parse
 from dragoman.text.language_detection.choice import Choice, Chooser, chooser_for
 from dragoman.text.language_detection.evidence import load_evidence
@@ -19,7 +20,6 @@ from dragoman.text.language_detection.words import (
     prose_words,
     sample_words,
 )
-from dragoman.text.prepare.boundaries import sentence_ends
 
 _FEWEST_BYTES = 12  # outside names; a sentence with fewer goes with its neighbours
 _SENTENCE_SAMPLE = 200  # characters

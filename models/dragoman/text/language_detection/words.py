@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
-from dragoman.text.prepare.spans import protected_spans
+from dragoman.text.spans import protected_spans
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’\u200c\u200d][\p{L}\p{M}]++)*+")
 _NOT_HAN = regex.compile(r"\P{Han}+")
