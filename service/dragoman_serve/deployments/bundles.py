@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from cachetools import TTLCache
 
 from dragoman.errors import DragomanError, EngineStopped
-from dragoman_serve.gateway.backend import Deltas, ModelReply, ModelRequest, ReplicaLost
+from dragoman_serve.gateway.backend import Deltas, ModelReply, ModelRequest, OnDeltas, ReplicaLost
 
 _GAP_FOR_EACH_REQUEST = 0.0005  # seconds
 _LONGEST_GAP = 0.01
@@ -27,7 +27,6 @@ _MOST_EARLY_CANCELS = 100_000
 
 Answer = Deltas | ModelReply | DragomanError  # anything but deltas is a request's last
 Answers = list[tuple[str, Answer]]  # each with its ticket
-OnDeltas = Callable[[Deltas], None]
 
 
 class Parcel(NamedTuple):

@@ -14,8 +14,14 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from dragoman.errors import EngineStopped
-from dragoman_serve.deployments.bundles import Answers, BundleSender, OnDeltas, Parcel
-from dragoman_serve.gateway.backend import ModelReply, ModelRequest, ReplicaLost, ServedModels
+from dragoman_serve.deployments.bundles import Answers, BundleSender, Parcel
+from dragoman_serve.gateway.backend import (
+    ModelReply,
+    ModelRequest,
+    OnDeltas,
+    ReplicaLost,
+    ServedModels,
+)
 from dragoman_serve.metrics.report import REPORT_SECONDS, ReplicaReport
 
 GATEWAY = "gateway"  # the deployment's name

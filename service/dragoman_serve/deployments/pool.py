@@ -16,12 +16,12 @@ from ray import serve
 
 from dragoman.catalog.catalog import Catalog
 from dragoman.errors import DragomanError
-from dragoman_serve.deployments.bundles import Answers, BundleReceiver, OnDeltas, Parcel
+from dragoman_serve.deployments.bundles import Answers, BundleReceiver, Parcel
 from dragoman_serve.deployments.glossary_cache import GlossaryCache
 from dragoman_serve.deployments.handles import Gateways, announce_own_id
 from dragoman_serve.deployments.logs import configure_logs
 from dragoman_serve.deployments.ray_privacy import confine_replica_port
-from dragoman_serve.gateway.backend import ModelReply, ModelRequest, ServedModels
+from dragoman_serve.gateway.backend import ModelReply, ModelRequest, OnDeltas, ServedModels
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.metrics.report import REPORT_SECONDS, ReplicaReport
 from dragoman_serve.settings import Settings

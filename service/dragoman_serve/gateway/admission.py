@@ -12,7 +12,7 @@ from dragoman.errors import ErrorCode
 from dragoman.options import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS, Beam, Options
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.gateway.replicas import ReplicaReports
-from dragoman_serve.gateway.work_size import size_of
+from dragoman_serve.gateway.size_limits import size_of
 from dragoman_serve.settings import Limits
 
 _MARGIN = 1.3  # on a wait, since beams run past their best hypothesis and some are searched twice

@@ -12,6 +12,7 @@ from dragoman.results import ModelInfo, Translation
 from dragoman_serve.metrics.report import ReplicaReport
 
 Deltas = list[tuple[int, str]]  # each text's place, and what its translation has gained
+OnDeltas = Callable[[Deltas], None]
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,5 @@ class ModelBackend(Protocol):
     async def report(self) -> ReplicaReport | None:
         """A fresh one, from any replica that can translate now."""
 
-    async def translate(
-        self, work: ModelRequest, on_deltas: Callable[[Deltas], None] | None
-    ) -> ModelReply:
+    async def translate(self, work: ModelRequest, on_deltas: OnDeltas | None) -> ModelReply:
         """`on_deltas` is first called once the texts have been accepted, perhaps with nothing."""

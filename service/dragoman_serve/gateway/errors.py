@@ -15,5 +15,9 @@ class ServiceError(DragomanError):
         self.retry_after = retry_after
 
 
+class KillsReplicas(ServiceError):
+    """Every replica that was sent the request was lost."""
+
+
 def unavailable(problem: str) -> ServiceError:
     return ServiceError(f"{problem}; try again shortly", ErrorCode.MODEL_UNAVAILABLE, retry_after=2)

@@ -1,17 +1,15 @@
-"""Routes a request's texts, admits it, and sends it again if a replica is lost."""
+"""Routes a request's texts, and admits and counts it before it goes to a replica."""
 
 import asyncio
 import itertools
-import logging
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from dragoman.catalog.language_list import list_languages
-from dragoman.catalog.listing import list_models
+from dragoman.catalog.listing import list_languages, list_models
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import Route, RoutedText
 from dragoman.errors import ErrorCode, ModelUnavailable, StillLoading
@@ -21,37 +19,27 @@ from dragoman.runtime.routing import needs_detection, route_texts
 from dragoman_serve.gateway.admission import AdmissionQueue, AdmittedWork
 from dragoman_serve.gateway.allowance import Allowances
 from dragoman_serve.gateway.backend import (
-    Deltas,
     GlossaryLayers,
-    GlossaryNotHeld,
     ModelBackend,
     ModelReply,
     ModelRequest,
-    ReplicaLost,
+    OnDeltas,
 )
+from dragoman_serve.gateway.delivery import Delivery
+from dragoman_serve.gateway.errors import KillsReplicas as KillsReplicas
 from dragoman_serve.gateway.errors import ServiceError, unavailable
 from dragoman_serve.gateway.peers import GatewayReport, GatewayReports
-from dragoman_serve.gateway.placement import Placement
-from dragoman_serve.gateway.replicas import ReplicaReports
-from dragoman_serve.gateway.resumable_stream import ResumableStream
+from dragoman_serve.gateway.replicas import Placement, ReplicaReports
+from dragoman_serve.gateway.size_limits import cost_in_characters
 from dragoman_serve.gateway.stored_terms import StoredTerms
-from dragoman_serve.gateway.work_size import cost_in_characters
 from dragoman_serve.metrics.gateway import GatewayMetrics, ModelLoad, Overview
 from dragoman_serve.metrics.report import ReplicaReport
 from dragoman_serve.settings import Settings
 from dragoman_serve.storage.store import Store
 
-logger = logging.getLogger("dragoman.gateway")
 T = TypeVar("T")
 
-# Between attempts. A replica with a dead engine refuses at once until its health check has failed;
-# the list ends so that a request which kills replicas cannot go on doing so.
-_PAUSES = (0.05, 0.5, 2, 4, 4)
 _PATIENCE_SECONDS = 60  # for a lost replica's successor, before new requests are turned away
-
-
-class KillsReplicas(ServiceError):
-    """Every replica that was sent the request was lost."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +75,7 @@ class Gateway:
         self._placement = (
             Placement(self.replicas, settings.requests_per_replica) if is_scaled else None
         )
+        self._delivery = Delivery(backend, self._placement, self.metrics)
         self._queue = AdmissionQueue(self.replicas, self.limits, self.peers.others_work)
         self._served: tuple[Router, ModelInfo] | None = None
         self._work_ids = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
@@ -180,7 +169,7 @@ class Gateway:
         return route()
 
     async def translate(
-        self, checked: CheckedRequest, on_deltas: Callable[[Deltas], None] | None = None
+        self, checked: CheckedRequest, on_deltas: OnDeltas | None = None
     ) -> ModelReply:
         if not checked.items:
             return ModelReply([], 0, 0)
@@ -203,7 +192,7 @@ class Gateway:
             ) from None
 
     async def _admit_and_run(
-        self, checked: CheckedRequest, on_deltas: Callable[[Deltas], None] | None
+        self, checked: CheckedRequest, on_deltas: OnDeltas | None
     ) -> ModelReply:
         options, team = checked.options, checked.team
         by_route: defaultdict[Route, list[RoutedText]] = defaultdict(list)
@@ -230,7 +219,7 @@ class Gateway:
                 await self.allowances.spend(*spending)
             try:
                 replies = await all_or_none(
-                    [self._attempt(work, checked.terms, on_deltas) for work in works]
+                    [self._delivery.deliver(work, checked.terms, on_deltas) for work in works]
                 )
             except (StillLoading, ModelUnavailable):  # the caller is told to send it again
                 await self.allowances.refund(*spending)
@@ -247,50 +236,6 @@ class Gateway:
             max(reply.queue_seconds for reply in replies),
             max(reply.inference_seconds for reply in replies),
         )
-
-    async def _send(
-        self, work: ModelRequest, on_deltas: Callable[[Deltas], None] | None
-    ) -> ModelReply:
-        if self._placement and (replica := self._placement.choose(work.items[0].route)):
-            sending = self._backend.translate(replace(work, replica=replica), on_deltas)
-            return await self._placement.run_on(replica, sending)
-        return await self._backend.translate(work, on_deltas)
-
-    async def _send_with_terms(
-        self,
-        work: ModelRequest,
-        terms: StoredTerms | None,
-        on_deltas: Callable[[Deltas], None] | None,
-    ) -> ModelReply:
-        try:
-            return await self._send(work, on_deltas)
-        except GlossaryNotHeld:
-            assert terms is not None
-            return await self._send(replace(work, glossary=await terms.load()), on_deltas)
-
-    async def _attempt(
-        self,
-        work: ModelRequest,
-        terms: StoredTerms | None,
-        on_deltas: Callable[[Deltas], None] | None,
-    ) -> ModelReply:
-        stream, model = ResumableStream(on_deltas) if on_deltas else None, work.items[0].route.model
-        for pause in (*_PAUSES, None):
-            try:
-                reply = await self._send_with_terms(work, terms, stream.start() if stream else None)
-            except ReplicaLost:
-                if pause is None:
-                    break
-                fields = {"request_id": work.request_id, "model": model}
-                logger.warning("a replica was lost; sending the request again", extra=fields)
-                self.metrics.retries.labels(model).inc()
-                await asyncio.sleep(pause)
-            else:
-                if work.items[0].translation is None:  # scores of others' work say nothing of ours
-                    self.metrics.count(reply.translations, reply.queue_seconds)
-                return reply
-        problem = f"{model} lost its replica on every attempt; try again shortly"
-        raise KillsReplicas(problem, ErrorCode.MODEL_UNAVAILABLE, retry_after=2)
 
 
 async def all_or_none(attempts: Sequence[Coroutine[None, None, T]]) -> list[T]:

@@ -1,11 +1,51 @@
-"""Refuses a request that asks for more than the operator allows."""
+"""Measures a request without parsing its texts, and refuses one that is over a limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import regex
+
+from dragoman.catalog.routes import RoutedText
 from dragoman.errors import InvalidField, TooLarge
-from dragoman.options import Options
-from dragoman_serve.gateway.work_size import most_sentences
+from dragoman.options import Beam, Options
 from dragoman_serve.settings import Limits
+
+_TOKENS_A_CHARACTER = 0.3  # target tokens for each source character, in European news
+# A text up to this long counts as one sentence, so that overload does not favour short ones.
+_ONE_SENTENCE = 400
+_SENTENCE_CHARACTERS = 130  # in a longer text
+_TAG = r"<[^<>=]*+>"  # without attributes, each of which may hold a sentence
+_STOP = r"[\p{STerm}…։។៕།](?![\p{Ll}\d])|[^\p{ASCII}\P{STerm}]"
+_BREAK = r"[\t-\r\x1c-\x1e\x85\u2028\u2029|={>]"  # of lines, cells, attributes and plural forms
+_SENTENCE_END = regex.compile(rf"(?:{_TAG}|{_STOP}|{_BREAK})(?:{_TAG}|\W)*+")
+
+
+class WorkSize(NamedTuple):
+    characters: int
+    sentences: float
+    tokens: float  # that each sentence generates
+
+
+def most_sentences(texts: Iterable[str]) -> int:
+    """Every stop, line end and run of tags counts, so the true number is seldom higher."""
+    return sum(len(_SENTENCE_END.findall(f"{text}\n")) for text in texts)
+
+
+def size_of(items: Sequence[RoutedText], options: Options) -> WorkSize:
+    characters = sum(item.characters for item in items)
+    is_long = characters > _ONE_SENTENCE * len(items)
+    sentences = characters / _SENTENCE_CHARACTERS if is_long else max(1, len(items))
+    if options.min_tokens and options.format != "raw":  # each costs that much, however short
+        sentences = max(sentences, most_sentences(item.text for item in items))
+    tokens = max(characters * _TOKENS_A_CHARACTER / sentences + 3, options.min_tokens)
+    return WorkSize(characters, sentences, min(tokens, options.max_tokens or tokens))
+
+
+def cost_in_characters(items: Sequence[RoutedText], options: Options) -> int:
+    """Its characters, or more if it is wider than the default beam or is forced to run long."""
+    size = size_of(items, options)
+    forced = size.sentences * options.min_tokens / _TOKENS_A_CHARACTER
+    return round(max(size.characters, forced) * max(1, options.width / Beam.size))
 
 
 def check_size(limits: Limits, texts: int, characters: int) -> None:

@@ -2,20 +2,27 @@
 
 import contextlib
 import ipaddress
+import json
 import logging
+import shlex
 import signal
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from dragoman.catalog.listing import example_pair
 from dragoman.errors import LoadError
+from dragoman.results import ModelInfo
 from dragoman_serve.http.listener import bind
 from dragoman_serve.launch.preflight import Preflight, run_preflight
-from dragoman_serve.launch.ray_cluster import embedded_ray, joined_ray
-from dragoman_serve.launch.ready_line import ready_line
-from dragoman_serve.launch.supervision import RayDied, wait_while_ray_lives
+from dragoman_serve.launch.ray_cluster import (
+    RayDied,
+    embedded_ray,
+    joined_ray,
+    wait_while_ray_lives,
+)
 from dragoman_serve.settings import Settings, misspelt_variables
 
 _SERVE_PORT = 8000  # where Ray Serve's own HTTP proxy listens by default
@@ -46,7 +53,7 @@ def serve_until_stopped(settings: Settings) -> None:
             time.sleep(0.1)
         for note in _notes(settings, gateway):
             print(f"dragoman: {note}", file=sys.stderr)
-        print(ready_line(settings, infos), flush=True)
+        print(_ready_line(settings, infos), flush=True)
         _wait_then_drain(gateway, settings)
 
 
@@ -162,3 +169,32 @@ def _interrupt_once() -> None:
 def _ignore_signals() -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
+
+
+def _ready_line(settings: Settings, infos: Sequence[ModelInfo]) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    url = f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+    running = "; ".join(
+        f"{info.name} on {info.device}, {info.precision}, {info.kernels} kernels"
+        f" ({info.kernels_reason})" + (f", though {info.problem}" if info.problem else "")
+        for info in infos
+        if info.state == "loaded"
+    )
+    notes = "".join(
+        f" Passed over {info.name}: {info.problem}." for info in infos if info.state == "failed"
+    )
+    if any(info.state in ("available", "downloaded") for info in infos):
+        languages = {
+            tag for info in infos for pair in info.pairs for tag in (pair.source, pair.target)
+        }
+        notes = (
+            f" The catalogue has {len(languages)} languages, whose models load on demand.{notes}"
+        )
+    body = json.dumps({"text": "Good morning.", **vars(example_pair(infos))})
+    command = ["curl", f"{url}/translate", "-H", "Content-Type: application/json", "-d", body]
+    if settings.has_keys:
+        command += ["-H", "Authorization: Bearer YOUR_KEY"]
+    return (
+        f"Dragoman is ready at {url} with {running or 'no model loaded'}.{notes} Try:"
+        f" {shlex.join(command)}"
+    )

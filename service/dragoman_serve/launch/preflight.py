@@ -8,11 +8,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from dragoman.catalog.downloads import HubUnreachable
+
 from dragoman.catalog.catalog import Catalog
-from dragoman.catalog.hub import on_disk, resolve
-from dragoman.catalog.prefetch import prefetch
+from dragoman.catalog.hub import on_disk, prefetch, resolve
 from dragoman.catalog.router import Router
-from dragoman.catalog.unreachable import HubUnreachable
 from dragoman.errors import DragomanError, LoadError
 from dragoman.options.runtime import RuntimeOptions, usable_cores
 from dragoman_serve.settings import Settings

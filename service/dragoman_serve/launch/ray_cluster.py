@@ -1,4 +1,7 @@
-"""Starts or joins Ray. Ray reads its settings at import, so it must first be imported from here."""
+"""Starts or joins Ray, and notices if it dies.
+
+Ray reads its settings at import, so it must first be imported from here.
+"""
 
 import contextlib
 import ipaddress
@@ -8,17 +11,18 @@ import shutil
 import socket
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import psutil
 from huggingface_hub import constants
 
-from dragoman.errors import LoadError
+from dragoman.errors import DragomanError, LoadError
 from dragoman_serve.deployments.logs import relay_logs
 from dragoman_serve.deployments.ray_privacy import LOOPBACK_ONLY, NO_USAGE_STATS, private_settings
-from dragoman_serve.launch.supervision import RayDied
 from dragoman_serve.launch.watchdog import descendants, kill_all, start_watchdog
 
 # Housekeeping that nothing here reads, or needs so often. It competes with the kernels for cores.
@@ -39,6 +43,9 @@ _SERVE = {
 }
 _OBJECT_STORE_BYTES = 80 << 20  # about Ray's least; requests travel by gRPC and never use it
 _LONGEST_TEMP_PATH = 24  # Ray's sockets lie deep below it, and a socket's path has 107 bytes
+_LOOK_SECONDS = 1
+# Looks are counted, and not seconds, so that a launcher that was itself suspended blames nobody.
+_MOST_UNANSWERED_LOOKS = 25
 
 
 @contextlib.contextmanager
@@ -134,3 +141,38 @@ def _import_ray(variables: dict[str, str]) -> Any:
     import ray
 
     return ray
+
+
+class RayDied(DragomanError):
+    """No call to Ray may be made after this, since it would block."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}; the service must be started again")
+
+
+def wait_while_ray_lives(*, embedded: bool) -> NoReturn:
+    """Raises `RayDied`, so that the launcher fails and its supervisor starts it again."""
+    import ray
+
+    node, is_member, unanswered = ray.get_runtime_context().get_node_id(), True, 0
+
+    def ask_the_cluster() -> None:
+        nonlocal is_member, unanswered
+        while True:
+            with contextlib.suppress(Exception):
+                is_member = any(each["NodeID"] == node and each["Alive"] for each in ray.nodes())
+                unanswered = 0
+            time.sleep(2 * _LOOK_SECONDS)
+
+    # On a thread, because a call to a dead cluster blocks.
+    threading.Thread(target=ask_the_cluster, daemon=True).start()
+    own: Any = ray._private.worker._global_node
+    while True:
+        time.sleep(_LOOK_SECONDS)
+        for kind, _ in own.dead_processes() if embedded else ():
+            if kind in ("raylet", "gcs_server"):
+                raise RayDied(f"Ray's {kind} has died")
+        if not is_member:
+            raise RayDied("Ray has marked this node as dead")
+        if (unanswered := unanswered + 1) > _MOST_UNANSWERED_LOOKS:
+            raise RayDied("the Ray cluster no longer answers")

@@ -9,9 +9,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from dragoman.results import Translation, WarningCode
-from dragoman_serve.metrics.labels import labelled
-from dragoman_serve.metrics.process import process_metrics
-from dragoman_serve.metrics.report import ReplicaReport
+from dragoman_serve.metrics.report import ReplicaReport, labelled, process_metrics
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 7.5, 10, 30, 60, 300)
 # Of the negated score: a histogram's sum must only grow.

@@ -1,16 +1,15 @@
-"""What a replica measures of itself and of its pool. The gateway adds the replica's own labels."""
+"""What a replica measures of itself and of its models. The gateway adds the replica's labels."""
 
 from collections.abc import Iterator
 
 import psutil
 import torch
+from prometheus_client import CollectorRegistry, Histogram
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from dragoman.runtime.loaded_model import LoadedModel
 from dragoman.runtime.pool import ModelPool
-from dragoman_serve.metrics.labels import labelled
-from dragoman_serve.metrics.model import ModelMetrics
-from dragoman_serve.metrics.process import process_metrics
+from dragoman_serve.metrics.report import labelled, process_metrics
 
 _POOL_COUNTERS = {
     "loads": "Times a model was loaded.",
@@ -18,6 +17,8 @@ _POOL_COUNTERS = {
     "failures": "Times a model could not be downloaded or loaded, or failed its checks.",
     "load_seconds": "Time spent in the loads that succeeded, without their downloads.",
 }
+_STEP_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 5)
+_MEMORY_SECONDS = 5  # of full steps, over which the capacity is averaged
 
 
 class ReplicaMetrics:
@@ -65,3 +66,69 @@ class ReplicaMetrics:
             # One series for all the models, and so one that starts at 0, which rate() needs.
             total = sum(getattr(each.counts, name) for each in pool.models.values())
             yield CounterMetricFamily(f"dragoman_pool_{name}", description, total)
+
+
+class ModelMetrics:
+    """Of one loaded model. It does not keep the model in memory."""
+
+    def __init__(self, model: LoadedModel) -> None:
+        self._schedulers = [engine.scheduler for engine in model.engines]
+        self._registry = registry = CollectorRegistry()
+        self._step_seconds = Histogram(
+            "dragoman_step_seconds",
+            "Time of one engine step, with the encoding of newcomers.",
+            buckets=_STEP_SECONDS,
+            registry=registry,
+        )
+        self._rows = Histogram(
+            "dragoman_batch_rows",
+            "Hypotheses in one engine step.",
+            buckets=(1, 2, 4, 8, 16, 32, 64, 96, 128, 256, 512, 1024),
+            registry=registry,
+        )
+        self._full_rows = self._full_seconds = 0.0
+
+    def count_step(self, rows: int, seconds: float) -> None:
+        self._step_seconds.observe(seconds)
+        self._rows.observe(rows)
+        # Small steps are far less efficient, so they say nothing of what a queue would drain at.
+        first = self._schedulers[0]
+        if 2 * rows >= first.budget.rows or (first.waiting and first.share == 1):
+            kept = max(0.5, 1 - seconds / _MEMORY_SECONDS)
+            self._full_rows = self._full_rows * kept + rows
+            self._full_seconds = self._full_seconds * kept + seconds
+
+    @property
+    def rows_per_second(self) -> float:
+        return self._full_rows / self._full_seconds if self._full_seconds else 0
+
+    def collect(self, model: LoadedModel) -> Iterator[Metric]:
+        yield from self._registry.collect()
+        schedulers, budget = self._schedulers, self._schedulers[0].budget
+        waiting, running = (
+            sum(s.waiting for s in schedulers),
+            sum(len(s.running) for s in schedulers),
+        )
+        gauges = [
+            ("queued_sentences", "Sentences that wait for room in the batch.", waiting),
+            ("running_sentences", "Sentences in the batch.", running),
+            (
+                "cache_use_ratio",
+                "Share of the KV cache reserved.",
+                1 - min(each.slots.free for each in schedulers) / budget.slots,
+            ),
+            (
+                "fallback",
+                "1 if the GPU's fast path was given up.",
+                bool(model.fallback),
+            ),
+            ("batch_rows_limit", "The most hypotheses in one step.", budget.rows),
+            (
+                "capacity_rows_per_second",
+                "Hypotheses stepped a second when full.",
+                self.rows_per_second,
+            ),
+        ]
+        for name, description, value in gauges:
+            yield GaugeMetricFamily(f"dragoman_{name}", description, value)
+        yield CounterMetricFamily("dragoman_sentences", "Sentences decoded.", model.sentences_done)

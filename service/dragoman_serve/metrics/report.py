@@ -1,12 +1,13 @@
-"""What a replica tells the gateway about itself every second.
+"""What every process reports, and what a replica tells the gateways every second.
 
 Replicas push, because asking would wait behind a busy replica, and would reach only one of several.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from prometheus_client.metrics_core import Metric
+import psutil
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from dragoman.catalog.listing import ModelStatus
 
@@ -26,3 +27,22 @@ class ReplicaReport:
     @property
     def loaded(self) -> list[str]:
         return [name for name, status in self.statuses.items() if status.state == "loaded"]
+
+
+def process_metrics(process: psutil.Process) -> Iterator[Metric]:
+    memory, times = process.memory_info(), process.cpu_times()
+    yield GaugeMetricFamily("dragoman_process_memory_bytes", "Resident memory.", memory.rss)
+    yield CounterMetricFamily(
+        "dragoman_process_cpu_seconds", "CPU time.", times.user + times.system
+    )
+
+
+def labelled(families: Iterable[Metric], **labels: str) -> Iterator[Metric]:
+    for family in families:
+        copy = Metric(family.name, family.documentation, family.type)
+        copy.samples = [
+            sample._replace(labels=sample.labels | labels)
+            for sample in family.samples
+            if not sample.name.endswith("_created")
+        ]
+        yield copy

@@ -8,7 +8,7 @@ import pytest
 
 from dragoman.catalog.routes import Route, RoutedText
 from dragoman.options import Options
-from dragoman_serve.gateway import gateway as gateway_module
+from dragoman_serve.gateway import delivery
 from dragoman_serve.gateway.admission import AdmissionQueue
 from dragoman_serve.gateway.gateway import CheckedRequest, Gateway
 from dragoman_serve.gateway.replicas import ReplicaReports
@@ -64,7 +64,7 @@ async def test_the_deadline_cancels_the_work():
 
 @in_a_loop
 async def test_a_retry_keeps_the_seed_and_repeats_no_delta(monkeypatch):
-    monkeypatch.setattr(gateway_module, "_PAUSES", (0, 0))
+    monkeypatch.setattr(delivery, "_PAUSES", (0, 0))
     body, model = HELLO | {"strategy": "sampling"}, Model(losses=2)
     stream = (await client_of(model).post("/translate/stream", json=body)).text
     [seed] = {work.options.seed for work in model.works}
@@ -143,7 +143,7 @@ async def test_a_stream_ends_in_an_error_if_its_retry_translates_otherwise(monke
             word = "Hal" if not self.works else "Ser"
             return await super().translate(work, lambda _: on_deltas([(0, word)]))
 
-    monkeypatch.setattr(gateway_module, "_PAUSES", (0,))
+    monkeypatch.setattr(delivery, "_PAUSES", (0,))
     stream = (await client_of(Fickle(losses=1)).post("/translate/stream", json=HELLO)).text
     assert "translates otherwise" in stream
     assert '"Ser"' not in stream

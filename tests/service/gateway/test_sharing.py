@@ -13,7 +13,7 @@ from dragoman_serve.gateway.admission import AdmissionQueue
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.gateway.gateway import CheckedRequest, Gateway
 from dragoman_serve.gateway.replicas import ReplicaReports
-from dragoman_serve.gateway.work_size import cost_in_characters, most_sentences
+from dragoman_serve.gateway.size_limits import cost_in_characters, most_sentences
 from dragoman_serve.settings import Settings
 from support.gateway import HELLO, Model, bearing, client_of, in_a_loop, report_of, work_of
 
