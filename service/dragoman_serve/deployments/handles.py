@@ -35,7 +35,12 @@ class RemotePool:
     def __init__(self, handle: DeploymentHandle[Any]) -> None:
         self._describe = handle.options(method_name="describe")
         self._report = handle.options(method_name="report")
-        self._translate = handle.options(method_name="translate", stream=True)
+        self._translate = handle.options(
+            method_name="translate",
+            stream=True,
+            request_serialization="pickle",  # cloudpickle makes a Python call for each object
+            response_serialization="pickle",
+        )
         self._translate_on = lru_cache(256)(self._handle_for)
         self._sender = BundleSender(
             self._carry, lambda tickets: _broadcast(handle, _CANCEL_SECONDS, "cancel", tickets)

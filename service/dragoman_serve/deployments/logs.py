@@ -55,7 +55,7 @@ def configure_logs(level: str) -> None:
 
 def relay_logs(folder: Path) -> None:
     """Copies to standard error what the processes started from now on will log."""
-    os.mkfifo(path := folder / "log")
+    os.mkfifo(path := folder / "log", 0o600)
     pipe = os.open(path, os.O_RDWR)  # as a writer too, so that it never ends
     os.environ[_PIPE_VARIABLE] = str(path)
 

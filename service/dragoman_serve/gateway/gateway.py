@@ -212,7 +212,12 @@ class Gateway:
         async with self._queue.admit(estimates):
             checked.admitted[:] = estimates
             usage = 0 if checked.is_document else checked.characters
-            spending = (team, usage, cost_in_characters(checked.items, options))
+            is_limited = self.limits.characters_per_minute is not None
+            spending = (
+                team,
+                usage,
+                cost_in_characters(checked.items, options) if is_limited else 0,
+            )
             if options.priority == "batch":
                 await self.allowances.spend_when_possible(*spending)
             else:

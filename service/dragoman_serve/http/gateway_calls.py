@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -61,10 +62,19 @@ def _translation_options(body: TranslateRequest, limits: Limits) -> Options:
     fields, characters = body.option_fields, sum(map(len, body.texts))
     check_size(limits, len(body.texts), characters + len(fields["target_prefix"] or ""))
     check_glossary_size(limits, len(fields["glossary"] or {}))
-    options = limits.applied_to(options_from_fields(fields))
+    given = {name: value for name, value in fields.items() if value is not None}
+    is_plain = all(type(value) in (int, float, str) for value in given.values())
+    is_plain &= "target_prefix" not in given
+    options = limits.applied_to(_plain_options(**given) if is_plain else options_from_fields(given))
     check_option_limits(limits, options, characters)
     check_reply_size(limits, options, body.texts)
     return options
+
+
+@lru_cache(256, typed=True)
+def _plain_options(**fields: object) -> Options:
+    """Requests with the same options share one object, which is checked and pickled once."""
+    return options_from_fields(fields)
 
 
 def _scoring_options(body: ScoreRequest, limits: Limits) -> Options:

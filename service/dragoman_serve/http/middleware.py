@@ -106,15 +106,8 @@ class RequestMiddleware:
 
     def _record(self, path: str, state: dict[str, Any], seconds: float) -> None:
         route, status = self._route_of(path), state["status"]
-        labels = (
-            route,
-            state.get("strategy", ""),
-            self._metrics.pair_label(state.get("pair", "")),
-            status,
-        )
-        self._metrics.requests.labels(*labels).inc()
-        if status < 400:  # quick refusals would make an overloaded service look fast
-            self._metrics.request_seconds.labels(route).observe(seconds)
+        strategy, pair = state.get("strategy", ""), state.get("pair", "")
+        self._metrics.count_request(route, strategy, pair, status, seconds)
         level = logging.DEBUG if route in _ROUTINE and status < 400 else logging.INFO
         if not logger.isEnabledFor(level):
             return

@@ -45,7 +45,8 @@ def serve_until_stopped(settings: Settings) -> None:
         if not settings.ray_address:
             if settings.gpus_per_replica and not preflight.gpus:
                 raise LoadError("gpus_per_replica is set, but no GPU is in use; leave it out")
-            logs = str(stack.enter_context(embedded_ray(cpus=preflight.cores, gpus=preflight.gpus)))
+            logs = str(kept := settings.data_folder / "ray-logs")
+            stack.enter_context(embedded_ray(cpus=preflight.cores, gpus=preflight.gpus, logs=kept))
         _interrupt_once()  # Ray has set a SIGTERM handler of its own
         reserved.close()
         gateway = stack.enter_context(_deployed(settings, preflight, logs))
@@ -54,7 +55,7 @@ def serve_until_stopped(settings: Settings) -> None:
         for note in _notes(settings, gateway):
             print(f"dragoman: {note}", file=sys.stderr)
         print(_ready_line(settings, infos), flush=True)
-        _wait_then_drain(gateway, settings)
+        _wait_then_drain(gateway, settings, logs)
 
 
 def _warnings(settings: Settings, address: str) -> Iterator[str]:
@@ -140,9 +141,9 @@ def _is_free(port: int) -> bool:
     return True
 
 
-def _wait_then_drain(gateway: Any, settings: Settings) -> None:
+def _wait_then_drain(gateway: Any, settings: Settings, logs: str) -> None:
     with contextlib.suppress(KeyboardInterrupt):
-        wait_while_ray_lives(embedded=not settings.ray_address)
+        wait_while_ray_lives(logs, embedded=not settings.ray_address)
     print("Stopping.", file=sys.stderr, flush=True)
     _interrupt_once()  # a second signal cuts the drain short
     try:

@@ -42,15 +42,16 @@ _SERVE = {
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(1 << 30),  # 32 alternatives pass the 4 MB
 }
 _OBJECT_STORE_BYTES = 80 << 20  # about Ray's least; requests travel by gRPC and never use it
-_LONGEST_TEMP_PATH = 24  # Ray's sockets lie deep below it, and a socket's path has 107 bytes
+_KEPT_LOG_BYTES = 256 << 10  # from the end of each of Ray's logs
+_LONGEST_TEMP_PATH = 20  # Ray's sockets lie deep below it, and a socket's path has 107 bytes
 _LOOK_SECONDS = 1
 # Looks are counted, and not seconds, so that a launcher that was itself suspended blames nobody.
 _MOST_UNANSWERED_LOOKS = 25
 
 
 @contextlib.contextmanager
-def embedded_ray(*, cpus: int, gpus: int) -> Iterator[Path]:
-    """A private one-node Ray. Yields its folder, which is kept only if something fails."""
+def embedded_ray(*, cpus: int, gpus: int, logs: Path | None = None) -> Iterator[None]:
+    """A private one-node Ray. If something fails, the ends of its logs are copied to `logs`."""
     short = len(tempfile.gettempdir()) <= _LONGEST_TEMP_PATH
     folder = Path(tempfile.mkdtemp(prefix="dragoman-", dir=None if short else "/tmp"))
     watchdog = start_watchdog(folder)
@@ -67,11 +68,11 @@ def embedded_ray(*, cpus: int, gpus: int) -> Iterator[Path]:
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,
-            _temp_dir=str(folder),
+            _temp_dir=str(folder / "ray"),  # Ray opens this to all users, so it lies within ours
         )
         # Ray's agents outlive their raylet, and are then no longer our descendants.
         started = descendants([psutil.Process()])
-        yield folder
+        yield
     except Exception as error:
         failed, died = True, isinstance(error, RayDied)
         raise
@@ -81,11 +82,26 @@ def embedded_ray(*, cpus: int, gpus: int) -> Iterator[Path]:
             if not died:
                 ray.shutdown()
         finally:
+            started = {each for each in started if each.pid != watchdog.pid}
             kill_all(started)
-            watchdog.communicate()
             psutil.wait_procs(started, timeout=3)
-        if not failed:
-            shutil.rmtree(folder, ignore_errors=True)
+            if failed and logs:
+                _keep_logs(folder / "ray" / "session_latest" / "logs", logs)
+            watchdog.communicate()
+            shutil.rmtree(folder, ignore_errors=True)  # in case someone has killed the watchdog
+
+
+def _keep_logs(source: Path, target: Path) -> None:
+    """They replace those of the failure before."""
+    with contextlib.suppress(OSError):
+        shutil.rmtree(target, ignore_errors=True)
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target.mkdir(mode=0o700)
+        for path in source.rglob("*"):
+            if path.is_file() and (size := path.stat().st_size):
+                with path.open("rb") as log:
+                    log.seek(max(0, size - _KEPT_LOG_BYTES))
+                    (target / path.name).write_bytes(log.read())
 
 
 @contextlib.contextmanager
@@ -146,11 +162,11 @@ def _import_ray(variables: dict[str, str]) -> Any:
 class RayDied(DragomanError):
     """No call to Ray may be made after this, since it would block."""
 
-    def __init__(self, problem: str) -> None:
-        super().__init__(f"{problem}; the service must be started again")
+    def __init__(self, problem: str, logs: str) -> None:
+        super().__init__(f"{problem}; the service must be started again. See {logs}")
 
 
-def wait_while_ray_lives(*, embedded: bool) -> NoReturn:
+def wait_while_ray_lives(logs: str, *, embedded: bool) -> NoReturn:
     """Raises `RayDied`, so that the launcher fails and its supervisor starts it again."""
     import ray
 
@@ -171,8 +187,8 @@ def wait_while_ray_lives(*, embedded: bool) -> NoReturn:
         time.sleep(_LOOK_SECONDS)
         for kind, _ in own.dead_processes() if embedded else ():
             if kind in ("raylet", "gcs_server"):
-                raise RayDied(f"Ray's {kind} has died")
+                raise RayDied(f"Ray's {kind} has died", logs)
         if not is_member:
-            raise RayDied("Ray has marked this node as dead")
+            raise RayDied("Ray has marked this node as dead", logs)
         if (unanswered := unanswered + 1) > _MOST_UNANSWERED_LOOKS:
-            raise RayDied("the Ray cluster no longer answers")
+            raise RayDied("the Ray cluster no longer answers", logs)

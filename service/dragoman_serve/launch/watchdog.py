@@ -58,7 +58,8 @@ def _watch(launcher_id: int, folder: str) -> None:
         if time.monotonic() - touched_at > _TOUCH_SECONDS:
             touched_at = time.monotonic()
             touch_all(Path(folder))
-    kill_all((known | descendants(known)) - {me})
+    kill_all(left := (known | descendants(known)) - {me})
+    psutil.wait_procs(left, timeout=3)  # until then, one could still write to the folder
     shutil.rmtree(folder, ignore_errors=True)
 
 

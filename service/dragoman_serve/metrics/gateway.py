@@ -2,7 +2,8 @@
 
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import psutil
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
@@ -41,12 +42,12 @@ class GatewayMetrics:
         self._pairs: set[str] = set()
         self._registry = CollectorRegistry()
         self._process = psutil.Process()
-        self.requests = self._counter(
+        self._requests = self._counter(
             "requests",
             "HTTP requests. Strategy and pair are empty where they do not apply.",
             *("route", "strategy", "pair", "status"),
         )
-        self.request_seconds = self._histogram(
+        self._request_seconds = self._histogram(
             "request_seconds", "Time from a request's arrival to its reply's end.", "route"
         )
         self.retries = self._counter("retries", "Requests sent again after a fault.", "model")
@@ -62,6 +63,8 @@ class GatewayMetrics:
         self._texts = self._counter("texts", "Texts translated.", "model", "finish_reason")
         self._tokens = self._counter("target_tokens", "Tokens in the best translations.", "model")
         self._warnings = self._counter("warnings", "Texts with a warning.", "model", "code")
+        # Finding a series by its labels costs more than adding to it.
+        self._series: Callable[..., Any] = lru_cache(4096)(lambda of, *labels: of.labels(*labels))
 
     def start_series(self, model: str) -> None:
         """A series that starts at its first event hides that event from rate()."""
@@ -88,15 +91,22 @@ class GatewayMetrics:
             f"dragoman_{name}", description, [label], buckets=buckets, registry=self._registry
         )
 
+    def count_request(
+        self, route: str, strategy: str, pair: str, status: int, seconds: float
+    ) -> None:
+        self._series(self._requests, route, strategy, self.pair_label(pair), status).inc()
+        if status < 400:  # quick refusals would make an overloaded service look fast
+            self._series(self._request_seconds, route).observe(seconds)
+
     def count(self, translations: Sequence[Translation], queue_seconds: float) -> None:
         for model in {translation.model for translation in translations}:
-            self._queue_seconds.labels(model).observe(queue_seconds)
+            self._series(self._queue_seconds, model).observe(queue_seconds)
         for translation in translations:
             model = translation.model
-            self._texts.labels(model, translation.finish_reason).inc()
-            self._tokens.labels(model).inc(translation.length)
+            self._series(self._texts, model, translation.finish_reason).inc()
+            self._series(self._tokens, model).inc(translation.length)
             if translation.score is not None:
-                self._scores.labels(model).observe(max(0, -translation.score))
+                self._series(self._scores, model).observe(max(0, -translation.score))
             for warning in translation.warnings:
                 self._warnings.labels(model, warning.code).inc()
 
