@@ -1,6 +1,7 @@
 """Starts the real service as a user does, and ends only what it started."""
 
 import contextlib
+import json
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -91,6 +93,20 @@ class Service:
 
     def post(self, route="/translate", **fields):
         return self.client.post(route, json=self.pair | fields)
+
+    @contextlib.contextmanager
+    def sent_together(self, count, **fields):
+        """Yields the sockets of so many requests, whose last bytes have arrived at once."""
+        body, port = json.dumps(self.pair | fields).encode(), httpx.URL(self.url).port
+        head = b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+        with contextlib.ExitStack() as stack:
+            connect = partial(socket.create_connection, ("127.0.0.1", port))
+            connections = [stack.enter_context(connect()) for _ in range(count)]
+            for part in (head % len(body) + body[:-1], body[-1:]):
+                for each in connections:
+                    each.sendall(part)
+                self.client.get("/healthz")  # so the gateway has read them
+            yield connections
 
     def translate(self, text, **fields):
         reply = self.post(text=text, **fields)

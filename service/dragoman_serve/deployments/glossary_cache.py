@@ -7,7 +7,7 @@ from operator import itemgetter
 from cachetools import LRUCache
 
 from dragoman.options import CheckedGlossary
-from dragoman.text.prepare.glossary import compiled_glossary
+from dragoman.text.terms.glossary import compiled_glossary
 from dragoman_serve.gateway.backend import GlossaryLayers, GlossaryNotHeld
 
 _MOST_BYTES = 32 << 20  # of entries as JSON. Compiled, they take about ten times as much.

@@ -49,6 +49,19 @@ def test_a_caller_who_leaves_frees_the_rows(service):
     assert service.total("sentences_total") - done < len(NEWS) * 80
 
 
+def test_of_callers_who_came_together_those_who_leave_free_only_their_own_rows(service):
+    def sentences():
+        return service.total("running_sentences") + service.total("queued_sentences")
+
+    long = ENDLESS | {"min_tokens": 400, "max_tokens": 400, "priority": "batch"}
+    with service.sent_together(6, text=["Hi."] * 100, **long) as (_, *leaving):
+        wait_until(lambda: sentences() > 500)
+        for each in leaving:
+            each.close()
+        wait_until(lambda: 0 < sentences() <= 100)
+    wait_until(lambda: not sentences())
+
+
 def test_an_endless_chunked_body_is_refused_while_it_is_being_sent(service):
     with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port), 30) as connection:
         connection.sendall(b"POST /translate HTTP/1.1\r\nHost: localhost\r\n")

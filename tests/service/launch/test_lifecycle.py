@@ -6,6 +6,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import httpx
 import pytest
@@ -104,16 +105,30 @@ def test_replicas_follow_the_load():
         wait_until(lambda: service.total("replicas") == 1, 180)
 
 
-def test_the_launcher_fails_when_ray_dies_under_it():
-    with running_service("--model", CAPTIONS) as service:
+def test_requests_that_share_a_call_each_count_for_autoscaling():
+    quick = {"DRAGOMAN_REQUESTS_PER_REPLICA": "30", "DRAGOMAN_UPSCALE_SECONDS": "1"}
+    long = {"text": ["Ja."] * 100, "beam_size": 32, "min_tokens": 60, "priority": "batch"}
+    with (
+        running_service("--model", CAPTIONS, "--max-replicas", "2", **quick) as service,
+        service.sent_together(40, **long),
+    ):
+        wait_until(lambda: service.total("replicas") == 2, 180)
+
+
+def test_the_launcher_fails_when_ray_dies_under_it(tmp_path):
+    with running_service("--model", CAPTIONS, DRAGOMAN_DATA_DIR=str(tmp_path)) as service:
         tree = service.tree()
+        [folder] = {Path(p.cmdline()[-1]) for p in tree if "launch.watchdog" in str(p.cmdline())}
+        assert folder.stat().st_mode & 0o777 == 0o700
         [raylet] = [each for each in tree if each.name() == "raylet"]
         agents = [each for each in tree if each.name().endswith("Agent")]
         assert agents
         raylet.kill()
         assert service.process.wait(60) == 1
         assert "raylet has died" in service.log
-        assert not alive(agents)
+        assert not alive(agents) and not folder.exists()
+        assert str(logs := tmp_path / "ray-logs") in service.log
+        assert (logs.stat().st_mode & 0o777, (logs / "raylet.out").exists()) == (0o700, True)
         wait_until(lambda: not alive(tree), 30)
 
 
