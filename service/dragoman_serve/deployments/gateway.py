@@ -99,12 +99,12 @@ class GatewayReplica:
         except DragomanError:
             return []
 
-    async def storage_problem(self) -> str | None:
+    async def storage_warning(self) -> str | None:
         try:
             await self._gateway.store.database.open()
+            return await self._gateway.store.teams.stray_notice()
         except DragomanError as error:
-            return error.message
-        return None
+            return f"{error.message}. Plain translation is not affected"
 
     async def drain(self) -> None:
         """Answers the requests in flight, then hands its documents back and saves its usage."""

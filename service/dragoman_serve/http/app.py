@@ -15,8 +15,7 @@ from dragoman_serve.gateway.gateway import Gateway
 from dragoman_serve.http import documents, glossaries
 from dragoman_serve.http.body import read_json, while_connected
 from dragoman_serve.http.compat.adapter import Adapter
-from dragoman_serve.http.compat.libretranslate.root import TheirRequest, read_either
-from dragoman_serve.http.compat.libretranslate.translate import translate_fields
+from dragoman_serve.http.compat.libretranslate import TheirRequest, read_either, translate_fields
 from dragoman_serve.http.compat.routes import compatible_routes, with_aliases
 from dragoman_serve.http.errors import error_response
 from dragoman_serve.http.gateway_calls import check_and_translate, check_request, reply_with_timing

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from dragoman_serve.http.errors import Unauthorized
 from dragoman_serve.http.wire_formats import DEEPL, GOOGLE, LIBRETRANSLATE, SHARED_ROUTES, format_at
 from dragoman_serve.settings import Settings
-from dragoman_serve.storage.team_ids import EVERYONE, teams_by_key
+from dragoman_serve.storage.teams import EVERYONE, teams_by_key
 
 _OPEN_PATHS = re.compile(r"/(healthz|readyz|docs|openapi\.json|(docs-assets|static)/.*)?")
 _AS_BEARER = "'Authorization: Bearer KEY'"

@@ -22,7 +22,6 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 _STORED_ERRORS: dict[int | str, dict[str, Any]] = {
     404: {"model": ErrorReply, "description": "The team has nothing with that id"},
     409: {"model": ErrorReply, "description": "The document is not done"},
-    412: {"model": ErrorReply, "description": "The glossary has changed since its ETag was read"},
 }
 FILE = {"type": "string", "format": "binary"}
 

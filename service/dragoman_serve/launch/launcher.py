@@ -64,15 +64,16 @@ def _warnings(settings: Settings, address: str) -> Iterator[str]:
     if not settings.has_keys and not ipaddress.ip_address(address).is_loopback:
         yield (
             f"listening on {settings.host} with no API keys, so anyone who can reach the port can"
-            " use it; set DRAGOMAN_API_KEYS"
+            " use it; set DRAGOMAN_API_KEYS. Until then, callers who use a name for this machine"
+            " need it to be in DRAGOMAN_ALLOWED_HOSTS"
         )
 
 
 def _notes(settings: Settings, gateway: Any) -> Iterator[str]:
     from dragoman_serve.deployments.application import gateway_nodes
 
-    if problem := gateway.storage_problem.remote().result():
-        yield f"warning: {problem}. Plain translation is not affected"
+    if problem := gateway.storage_warning.remote().result():
+        yield f"warning: {problem}"
     if settings.gateways > 1:
         nodes = ", ".join(gateway_nodes(settings.gateways).values())
         yield f"{settings.gateways} gateways listen on port {settings.port} of {nodes}"

@@ -8,9 +8,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from dragoman.catalog.downloads import HubUnreachable
-
 from dragoman.catalog.catalog import Catalog
+from dragoman.catalog.downloads import HubUnreachable
 from dragoman.catalog.hub import on_disk, prefetch, resolve
 from dragoman.catalog.router import Router
 from dragoman.errors import DragomanError, LoadError

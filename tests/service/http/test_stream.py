@@ -76,7 +76,7 @@ def test_logs_and_metrics_hold_no_text(service):
         {},
         {"target": secret},
         {secret: 1},
-        {"format": "raw", "text": f"{secret} " * 600},
+        {"format": "raw", "source": "en", "text": f"{secret} " * 600},
     ):
         body = {"text": f"{secret} sleeps.", "target": "de"} | fields
         service.client.post("/translate", json=body, headers={"X-Request-ID": "traced"})
