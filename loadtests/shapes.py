@@ -42,14 +42,15 @@ def save_random(shape: str, folder: Path) -> Any:
     return model
 
 
-def save_random_checkpoint(shape: str, folder: Path) -> None:
+def save_random_checkpoint(shape: str, folder: Path) -> Any:
     """A Marian shape with a tokenizer: the captions model's, and made-up words to fill it."""
-    size = save_random(shape, folder).config.vocab_size
+    size = (model := save_random(shape, folder)).config.vocab_size
     for name in ("source.spm", "target.spm", "tokenizer_config.json"):
         shutil.copy(CAPTIONS / name, folder)
     *pieces, pad = json.loads((CAPTIONS / "vocab.json").read_bytes())
     pieces += [*(f"▁w{number}" for number in range(len(pieces), size - 1)), pad]
     (folder / "vocab.json").write_text(json.dumps({piece: id for id, piece in enumerate(pieces)}))
+    return model
 
 
 def fixed_length_lines(count: int) -> list[str]:

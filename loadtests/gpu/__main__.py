@@ -1,15 +1,18 @@
-"""Our engine beside transformers.generate, from tokens to tokens, in one precision on one card."""
+"""Our engine beside transformers.generate and CTranslate2, from tokens to tokens, on one card."""
 
 import argparse
 import gc
+import importlib.util
+import itertools
+import json
 import math
 import re
-import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,14 +23,16 @@ from dragoman.kernels.cuda.capture import release_card_memory
 from dragoman.options import Beam, Options
 from loadtests.corpus import read_lines
 from loadtests.gpu.bare_engine import BareEngine, captions_tokenizer, versions
-from loadtests.shapes import CAPTIONS, SHAPES, save_random
+from loadtests.shapes import CAPTIONS, MARIAN_SHAPES, SHAPES, save_random, save_random_checkpoint
 
 _TOKENS = 32  # in every source and every output, since random weights never end by themselves
 _FIXED = Options(strategy=Beam(4), min_tokens=_TOKENS, max_tokens=_TOKENS)
+_FEW_TOKENS = 4
+_PEER_WORKERS, _PEER_BATCHES = (1, 4), (256, 1024)
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """Both engines end by reading their result, so the device has finished."""
+    """All the engines end by reading their result, so the device has finished."""
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -53,31 +58,90 @@ def best_of_generate(model: Any, sources: Sequence[list[int]]) -> tuple[float, i
     return best
 
 
-def speed_row(shape: str, arguments: argparse.Namespace) -> str:
+def best_of_ctranslate2(folder: Path, sources: Sequence[list[int]], device: str) -> str | float:
+    """Sentences a second at its best batch size and number of workers, or why there are none."""
+    if importlib.util.find_spec("ctranslate2") is None:
+        return "not installed"
+    import ctranslate2
+
+    pieces = list(json.loads((folder / "vocab.json").read_bytes()))
+    texts = [[*(pieces[token] for token in source), "</s>"] for source in sources]
+    lengths = {"min_decoding_length": _TOKENS, "max_decoding_length": _TOKENS}
+    precision, rates = "float16" if device == "cuda" else "float32", []
+    try:
+        converted = ctranslate2.converters.TransformersConverter(str(folder)).convert(
+            str(folder / "ctranslate2")
+        )
+        for workers, size in itertools.product(_PEER_WORKERS, _PEER_BATCHES):
+            peer = ctranslate2.Translator(
+                converted, device=device, compute_type=precision, inter_threads=workers
+            )
+            run = partial(peer.translate_batch, texts, beam_size=4, max_batch_size=size, **lengths)
+            rates.append(len(texts) / min(seconds(run) for _ in range(2)))
+            del peer, run
+    except RuntimeError as error:  # its wheel may need another CUDA than torch's, or lack memory
+        print(f"CTranslate2 failed: {error}", file=sys.stderr)
+    return max(rates, default="failed")
+
+
+def busy_share(work: Callable[[], object]) -> float:
+    """The share of the work's time in which the card ran a kernel or a copy."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        spent = seconds(work)
+    on_the_card = (e for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA)
+    return covered((e.time_range.start, e.time_range.end) for e in on_the_card) / (spent * 1e6)
+
+
+def covered(intervals: Iterable[tuple[float, float]]) -> float:
+    """Their length, with overlaps counted once."""
+    total, reached = 0.0, -math.inf
+    for start, end in sorted(intervals):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def lone_step_seconds(bare: BareEngine, source: list[int]) -> float:
+    """From the difference between a long search and a short one, which leaves out the encoder."""
+
+    def took(tokens: int) -> float:
+        options = replace(_FIXED, min_tokens=tokens, max_tokens=tokens)
+        return min(seconds(partial(bare.translate, [source], options)) for _ in range(5))
+
+    return (took(_TOKENS + _FEW_TOKENS) - took(_FEW_TOKENS)) / _TOKENS
+
+
+def speed_row(shape: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
     how = {"device": arguments.device, "precision": arguments.precision}
     stream = torch.Generator().manual_seed(0)
     sources = torch.randint(5, 30_000, (arguments.sentences, _TOKENS), generator=stream).tolist()
-    with tempfile.TemporaryDirectory() as folder:
-        peer = save_random(shape, Path(folder))
-        bare = BareEngine.load(Path(folder), **how, batch_rows=arguments.batch_rows)
-    bare.translate(sources, _FIXED)  # which captures each graph that the timed runs use
-    bare.translate(sources[:1], _FIXED)
-    ours = len(sources) / seconds(partial(bare.translate, sources, _FIXED))
-    bare.submit(sources[:1], _FIXED)
-    steps = [seconds(bare.engine.step) for _ in range(_TOKENS)]
-    step = statistics.median(steps)
-    print(
-        f"{shape}: the encoder and the first step take {steps[0] * 1000:.2f} ms.", file=sys.stderr
-    )
+    peer = (save_random_checkpoint if shape in MARIAN_SHAPES else save_random)(shape, folder)
+    bare = BareEngine.load(folder, **how, batch_rows=arguments.batch_rows)
+    batch = partial(bare.translate, sources, _FIXED)
+    batch()  # which captures each graph that the timed runs use
+    ours = len(sources) / min(seconds(batch) for _ in range(2))
+    busy = f"{busy_share(batch):.0%}" if arguments.device == "cuda" else "no card"
+    step = lone_step_seconds(bare, sources[0])
     if bare.fallback:
         raise SystemExit(bare.fallback)
-    del bare
+    del bare, batch
     gc.collect()
-    release_card_memory()  # so that the peer has the whole card
+    release_card_memory()  # so that each peer has the whole card
     peer.to(arguments.device, getattr(torch, arguments.precision))
-    theirs, batch = best_of_generate(peer, sources)
-    cells = (shape, f"{ours:.1f}", f"{theirs:.1f} at batch {batch}", f"{ours / theirs:.1f}")
-    return " | ".join((*cells, f"{step * 1000:.2f}"))
+    theirs, size = best_of_generate(peer, sources)
+    del peer
+    gc.collect()
+    release_card_memory()
+    other: str | float = "not run"  # it converts only a model that has a tokenizer
+    if shape in MARIAN_SHAPES:
+        other = best_of_ctranslate2(folder, sources, arguments.device)
+    return [
+        f"{ours:.1f}",
+        busy,
+        f"{theirs:.1f} at batch {size} ({ours / theirs:.1f}×)",
+        other if isinstance(other, str) else f"{other:.1f} ({ours / other:.1f}×)",
+        f"{step * 1000:.2f}",
+    ]
 
 
 def bleu(texts: Sequence[str], references: Sequence[str]) -> float:
@@ -105,7 +169,7 @@ def main() -> None:
         "--precision", choices=("float16", "bfloat16", "float32"), default="float16"
     )
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
-    parser.add_argument("--sentences", type=int, default=4096)
+    parser.add_argument("--sentences", type=int, default=8192)
     parser.add_argument("--batch-rows", type=int)
     arguments = parser.parse_args()
     if arguments.device == "cuda" and not torch.cuda.is_available():
@@ -113,10 +177,12 @@ def main() -> None:
     corpus = [read_lines(path) for path in arguments.multi30k or ()]  # so that it fails early
     card = torch.cuda.get_device_name() if arguments.device == "cuda" else "CPU"
     print(f"{card}; {versions()}", file=sys.stderr)
-    print("| Card | Shape | Sentences/s | transformers | Ratio | One sentence's step, ms |")
-    print("|---|---|---|---|---|---|")
+    print("| Card | Shape | Sentences/s | Busy | transformers | CTranslate2 | A lone step, ms |")
+    print("|---|---|---|---|---|---|---|")
     for shape in arguments.shapes:
-        print(f"| {card}, {arguments.precision} | {speed_row(shape, arguments)} |", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            cells = " | ".join(speed_row(shape, Path(folder), arguments))
+        print(f"| {card}, {arguments.precision} | {shape} | {cells} |", flush=True)
     if arguments.multi30k:
         tokenizer, (lines, references) = captions_tokenizer(), corpus
         for precision, kernels in (("float32", "torch"), (arguments.precision, "auto")):

@@ -4,22 +4,24 @@ import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from dragoman.checkpoint_files import ConfigFile, firefox_files, is_firefox_folder
 from dragoman.engine.engine import Engine
-from dragoman.engine.runners.choose import choose_runner, graph_runner
+from dragoman.engine.runners.choose import choose_runner
 from dragoman.engine.sizing import budget_for
 from dragoman.engine.work import Request, Sentence
 from dragoman.kernels.choose import choose_kernels
+from dragoman.kernels.cuda.triton_kernels import TritonKernels
 from dragoman.loaders.firefox import firefox_network
 from dragoman.loaders.m2m100 import m2m100_network
 from dragoman.loaders.marian import marian_network
 from dragoman.loaders.t5 import t5_network
 from dragoman.loaders.tokenizer import PieceTokenizer
-from dragoman.nn.transformer import Transformer
+from dragoman.nn.config import TransformerConfig
+from dragoman.nn.transformer import Transformer, Weights
 from dragoman.options import Options
 from dragoman.options.runtime import RuntimeOptions
 from dragoman.search.hypothesis import Finished
@@ -29,32 +31,42 @@ from loadtests.shapes import CAPTIONS
 _NETWORKS = {"marian": marian_network, "m2m_100": m2m100_network, "t5": t5_network}
 
 
+class Network(NamedTuple):
+    family: str
+    config: TransformerConfig
+    weights: Weights
+    start: int
+    end: int
+    suppressed: list[int]
+
+
+def network_in(folder: Path) -> Network:
+    if is_firefox_folder(folder):
+        config, weights = firefox_network(firefox_files(folder).model)
+        return Network("firefox", config, weights, config.vocabulary, 0, [])
+    settings = ConfigFile(folder / "config.json")
+    config, weights = _NETWORKS[family := str(settings.get("model_type"))](folder, settings)
+    start, end, pad = (
+        settings.number(f"{name}_token_id", lowest=0) for name in ("decoder_start", "eos", "pad")
+    )
+    return Network(family, config, weights, start, end, [pad])
+
+
 @dataclass(frozen=True)
 class BareEngine:
     engine: Engine
     end_token: int
 
     @classmethod
-    def load(cls, folder: Path, *, graphs: bool = False, **runtime: Any) -> "BareEngine":
-        """`graphs` takes the graphs' passes on any kernels. Off a GPU they run uncaptured."""
-        if is_firefox_folder(folder):
-            config, weights = firefox_network(firefox_files(folder).model)
-            family, start, pad, end = "firefox", config.vocabulary, None, 0
-        else:
-            settings = ConfigFile(folder / "config.json")
-            config, weights = _NETWORKS[family := str(settings.get("model_type"))](folder, settings)
-            start, pad, end = (
-                settings.number(f"{name}_token_id", lowest=0)
-                for name in ("decoder_start", "pad", "eos")
-            )
-        how = RuntimeOptions(**runtime)
-        kernels = choose_kernels(how, overflows_float16=family == "t5").kernels
-        model, choose = (
-            Transformer(config, weights, kernels),
-            graph_runner if graphs else choose_runner,
-        )
-        runner = choose(model, budget_for(model, how), start, [] if pad is None else [pad])
-        return cls(Engine(runner), end)
+    def load(cls, folder: Path, *, interpreted: bool = False, **runtime: Any) -> "BareEngine":
+        """`interpreted` takes the GPU's fast path on a CPU too, in Triton's interpreter."""
+        network, how = network_in(folder), RuntimeOptions(**runtime)
+        kernels = choose_kernels(how, overflows_float16=network.family == "t5").kernels
+        if interpreted:
+            kernels = TritonKernels(kernels.device, kernels.cache_dtype)
+        model = Transformer(network.config, network.weights, kernels)
+        runner = choose_runner(model, budget_for(model, how), network.start, network.suppressed)
+        return cls(Engine(runner), network.end)
 
     @property
     def fallback(self) -> str | None:

@@ -65,6 +65,7 @@ def in_process(arguments: argparse.Namespace, answers: Answers) -> Iterator[tupl
         "With the text pipeline",
         per_core(len(lines), lambda: translator.translate(lines, **pair)),
     )
+    gc.unfreeze()
 
 
 def over_http(arguments: argparse.Namespace, replicas: int) -> Iterator[str]:

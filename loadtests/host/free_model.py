@@ -1,5 +1,9 @@
-"""A model that costs almost nothing, behind the real engine. It answers with the references."""
+"""A card that costs almost nothing, behind the real engine. It answers with the references.
 
+All that the host does for a card is real, down to its tensors, but for launching the kernels.
+"""
+
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,54 +12,73 @@ from unittest import mock
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from dragoman.engine.runners import passes as fields
-from dragoman.engine.runners.model_runner import ModelRunner
-from dragoman.engine.runners.passes import Selected
+from dragoman.engine.card.card import Card
+from dragoman.engine.card.seat_runner import SeatRunner, is_hosted
 from dragoman.engine.scheduler import BatchBudget
-from dragoman.kernels.interface import Selection
+from dragoman.engine.work import Sentence
+from dragoman.kernels.cuda import tables
+from dragoman.kernels.cuda.triton_kernels import TritonKernels
 from dragoman.loaders.families import open_checkpoint
 from dragoman.nn.transformer import Transformer
 from loadtests.corpus import read_lines
 
 Answers = Mapping[tuple[int, ...], Sequence[int]]  # by source; both have their end tokens
-_CARD = BatchBudget(rows=1024, slots=1024 * 256, encoder_tokens=8192, group_rows=128)
-_MOST_CANDIDATES = 33
+_CARD = BatchBudget(
+    rows=1024, standby_rows=512, slots=1536 * 128, encoder_tokens=8192, group_rows=128
+)
+_TOKEN_LOG_PROB, _RUNNER_UP_COST = -0.1, 2.0
+_OTHER_TOKENS = 100  # the first of those by which a runner-up differs from the answer
 
 
-class FreePasses:
-    """Each row's best token is its answer's next. A source with no answer is copied."""
+class FreeCard(Card):
+    """Each search takes as many steps as its answer has tokens. A source with none is copied."""
 
-    fallback = None
+    def __init__(self, model: Transformer, start_token: int, answers: Answers) -> None:
+        # A card takes a model with Triton's kernels. These weights are never touched.
+        packed = {name: torch.empty(shape) for name, shape in model.config.weight_shapes().items()}
+        blank = Transformer(model.config, packed.__getitem__, TritonKernels(), packed)
+        super().__init__(blank, _CARD, start_token, ())
+        self._answers, self._seats = answers, self.seats.numpy()
+        self._answer_at: dict[int, Sequence[int]] = {}  # by first slot
+        self._steps_at = np.zeros(_CARD.slots)
+        self._listed, self._counted = self._order.numpy(), self._tally.numpy()
 
-    def __init__(self, model: Transformer, answers: Answers) -> None:
-        self.model, self._answers, self.suppressed = model, answers, torch.empty(0)
-        self.sources = np.zeros((fields.SOURCE_FIELDS, _CARD.encoder_tokens), np.int32)
-        self.rows = np.zeros((fields.ROW_FIELDS, _CARD.rows), np.int32)
-        self.states = torch.zeros(_CARD.rows, model.config.width)
-        self.alignment = torch.linspace(1, 0, model.config.max_length).repeat(_CARD.rows, 1)
-        # By a source's first slot: its answer, and that answer's length.
-        self._tokens = np.zeros(_CARD.slots + model.config.max_length, np.int32)
-        self._lengths = np.zeros(_CARD.slots, np.int32)
-        # The other candidates are a little worse each, and no two rows tie.
-        noise = np.random.default_rng(0).random((_CARD.rows, _MOST_CANDIDATES))
-        self._log_probs = (-0.2 * noise - 2 * np.arange(_MOST_CANDIDATES)).astype(np.float32)
-        self._others = np.arange(100, 100 + _MOST_CANDIDATES, dtype=np.int32)
+    def encode(self, sentences: Sequence[Sentence]) -> None:
+        for sentence in sentences:
+            if is_hosted(sentence.search):
+                raise ValueError("the free card has no candidates for a search on the host")
+            answer = self._answers.get(tuple(sentence.source), sentence.source)
+            self._answer_at[sentence.first_slot] = answer = answer[: sentence.search.max_tokens]
+            self._steps_at[sentence.first_slot] = len(answer)
+        super().encode(sentences)
 
-    def encode(self, tokens: int) -> None:
-        ids, positions, _, lengths, slots = self.sources[:, :tokens]
-        firsts, all_ids = np.flatnonzero(positions == 0), ids.tolist()
-        for first, length, slot in np.stack((firsts, lengths[firsts], slots[firsts]), 1).tolist():
-            source = tuple(all_ids[first : first + length])
-            answer = self._answers.get(source, source)
-            self._tokens[slot : slot + len(answer)], self._lengths[slot] = answer, len(answer)
+    def _run_encoder(self, size: int, tokens: int) -> None:
+        pass
 
-    def step(self, selection: Selection) -> Selected:
-        rows, count = len(selection.counts), selection.count
-        starts, positions = self.rows[fields.SOURCE_START, :rows], self.rows[fields.POSITION, :rows]
-        tokens = np.tile(self._others[:count], (rows, 1))
-        tokens[:, 0] = self._tokens[starts + np.minimum(positions, self._lengths[starts] - 1)]
-        return tokens, self._log_probs[:rows, :count]
+    def _run_step(self, size: int) -> None:
+        runs, lengths, widths, starts = self._seats.T[:4]
+        listed = self._listed[1 : 1 + self._listed[0]]
+        running = listed[runs[listed] > 0]
+        ends = widths[running].cumsum()
+        if len(taken := running[ends <= size]):
+            lengths[taken] = now = lengths[taken] + 1
+            runs[taken] = now < self._steps_at[starts[taken].astype(np.intp)]
+            self._counted += (1, int(ends[len(taken) - 1]))
+
+    def _collect(self, wanted: Tensor, whole: Tensor, totals: Tensor, alignments: Tensor) -> None:
+        numbers, places, starts, _, _ = wanted.numpy().T
+        first_slots = self._seats[numbers, tables.SOURCE_START.value].astype(np.intp)
+        sizes = self._steps_at[first_slots].astype(np.intp)
+        lengths, tokens = np.split(whole.numpy(), [len(wanted)])
+        answers = itertools.chain(*[self._answer_at[slot] for slot in first_slots.tolist()])
+        lengths[:], tokens[:] = sizes, np.fromiter(answers, np.int32, len(tokens))
+        is_other = places > 0
+        tokens[(starts + np.maximum(sizes - 2, 0))[is_other]] = _OTHER_TOKENS + places[is_other]
+        steps = np.arange(1, len(tokens) + 1) - starts.repeat(sizes)
+        totals.numpy()[:] = _TOKEN_LOG_PROB * steps - _RUNNER_UP_COST * places.repeat(sizes)
+        alignments.fill_(0.1)
 
 
 def answers_for(model: str, pair: tuple[str, str], files: Sequence[Path]) -> Answers:
@@ -74,7 +97,7 @@ def answers_for(model: str, pair: tuple[str, str], files: Sequence[Path]) -> Ans
 def free_models(answers: Answers) -> AbstractContextManager[object]:
     """Within it, every model that is loaded is the free one, with a card's batch."""
 
-    def runner(model: Transformer, _: Any, start_token: int, __: Collection[int]) -> ModelRunner:
-        return ModelRunner(FreePasses(model, answers), _CARD, start_token)
+    def runner(model: Transformer, _: Any, start_token: int, __: Collection[int]) -> SeatRunner:
+        return SeatRunner(FreeCard(model, start_token, answers))
 
     return mock.patch("dragoman.runtime.loaded_model.choose_runner", runner)

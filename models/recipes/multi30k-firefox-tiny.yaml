@@ -1,4 +1,4 @@
-# The "tiny" shape of Firefox Translations, in its file format. docs/firefox.md has the results.
+# The "tiny" shape of Firefox Translations, in its file format. See docs/training.md.
 source: de
 target: en
 architecture: firefox

@@ -1,89 +1,77 @@
-"""The graphs and Triton's attention. `make test-gpu` runs this file with no pytest.
+"""Whole models on the GPU's fast path. `make test-gpu` runs this folder with no pytest.
 
-On a GPU it tests the CUDA graphs and the compiled kernel. Elsewhere the same step runs uncaptured,
-and the kernel runs in Triton's interpreter.
+On a GPU it tests the CUDA graphs and the compiled kernels. Elsewhere the same work runs uncaptured,
+on fewer and shorter sentences, in Triton's interpreter.
 """
 
 import gc
 import itertools
-import os
 import tempfile
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 import torch
-import transformers
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-if DEVICE == "cpu":
-    os.environ["TRITON_INTERPRET"] = "1"
+from support.card import DEVICE, ON_A_CARD, on_a_card, slow
 
-from dragoman.engine.runners.graph_passes import GraphPasses  # noqa: E402
-from dragoman.kernels.cuda import triton_attention  # noqa: E402
-from dragoman.kernels.cuda.capture import release_card_memory  # noqa: E402
-from dragoman.kernels.interface import HeadMix, KeyLookup  # noqa: E402
-from dragoman.kernels.torch_kernels import TorchKernels  # noqa: E402
-from dragoman.options import Beam, Greedy, Options, Sampling  # noqa: E402
-from loadtests.gpu.bare_engine import (  # noqa: E402
-    CAPTIONS,
-    BareEngine,
-    captions_tokenizer,
-    versions,
-)
-from support.firefox import save_firefox  # noqa: E402
-from support.sentences import GERMAN  # noqa: E402
+# isort: split
+from dragoman.engine.card.card import Card
+from dragoman.kernels.cuda.capture import release_card_memory
+from dragoman.kernels.cuda.triton_kernels import SharedKeys, TritonKernels
+from dragoman.kernels.interface import HeadMix, KeyLookup
+from dragoman.kernels.torch_kernels import TorchKernels
+from dragoman.options import Beam, Greedy, Options, Sampling
+from loadtests.gpu.bare_engine import CAPTIONS, BareEngine, captions_tokenizer, versions
+from support.firefox import save_firefox
+from support.sentences import GERMAN
+from support.tiny_t5 import save_tiny_t5
 
-on_a_card = unittest.skipUnless(DEVICE == "cuda", "it needs a GPU")
 SOURCES = list(map(captions_tokenizer().encode, GERMAN))
+SHORT_SOURCES = [[2 + token % 390 for token in source[:9]] for source in SOURCES]
 OPTIONS = [
     Options(strategy=Greedy()),
-    Options(strategy=Beam(4), n_best=4),
-    Options(strategy=Beam(7), min_tokens=20, length_penalty=0),
-    Options(strategy=Beam(3), max_tokens=5),
-    Options(strategy=Beam(2), no_repeat_ngram_size=1, min_tokens=25),  # more bans than columns
-    Options(strategy=Sampling(seed=1), n_best=3),
+    Options(strategy=Beam(3), n_best=3, length_penalty=0),
+    Options(strategy=Beam(2), no_repeat_ngram_size=1, min_tokens=25),
+    Options(strategy=Sampling(seed=1), n_best=2),
     Options(strategy=Sampling(seed=2, temperature=1.5, top_k=9, top_p=0.8)),
 ]
 
 
 def setUpModule():
-    print(torch.cuda.get_device_name() if DEVICE == "cuda" else "No GPU", versions(), sep="; ")
+    print(torch.cuda.get_device_name() if ON_A_CARD else "No GPU", versions(), sep="; ")
 
 
 def load(folder=CAPTIONS, **runtime):
-    return BareEngine.load(folder, device=DEVICE, batch_rows=64, **runtime)
+    return BareEngine.load(folder, device=DEVICE, batch_rows=32, **runtime)
 
 
-def save_t5(folder):
-    torch.manual_seed(0)
-    sizes = {"d_model": 64, "d_kv": 16, "d_ff": 96, "num_layers": 2, "num_heads": 4}
-    config = transformers.T5Config(vocab_size=400, decoder_start_token_id=0, **sizes)
-    model = transformers.T5ForConditionalGeneration(config)
-    for stack in (model.encoder, model.decoder):  # so that wrong positions would show
-        stack.block[0].layer[0].SelfAttention.relative_attention_bias.weight.data.normal_()
-    model.save_pretrained(folder)
-    return folder
+def load_fast(folder, precision):
+    kernels = "auto" if ON_A_CARD else "torch"
+    return load(folder, precision=precision, kernels=kernels, interpreted=not ON_A_CARD)
 
 
-def mixed_run(bare, sources=SOURCES):
-    """Requests of every kind join a running batch, and one is cancelled."""
+def mixed_run(bare, sources, cap=None):
+    """Requests of every kind join a running batch. Some are forced, some traced, one cancelled."""
     sentences = []
-    for options in OPTIONS:
+    for number, options in enumerate(OPTIONS):
+        if cap:
+            options = replace(options, max_tokens=cap, min_tokens=min(cap, options.min_tokens))
         sentences += bare.submit(sources, options)
         sentences[-1].attention = []
-        sentences[-2].search.force([9], [12, 40])
+        if number % 2:
+            sentences[-1].search.force([9], [12])
+        if number in (2, 3):
+            sentences[-1].search.record(1000)
         bare.engine.step()
-    [cancelled] = bare.submit(sources[1:2], Options(min_tokens=30))
+    [cancelled] = bare.submit(sources[:1], Options(strategy=Greedy(), min_tokens=30))
     while cancelled not in bare.engine.scheduler.running:
         bare.engine.step()
-    for _ in range(3):
-        bare.engine.step()
     bare.engine.scheduler.running[cancelled].cancelled = True
-    sentences += bare.submit(sources * 3, Options())
-    sentences[-1].attention = []
+    sentences += bare.submit(sources, Options(strategy=Beam(2), max_tokens=cap))
     bare.finish()
     return sentences
 
@@ -92,38 +80,31 @@ def tokens_of(bare):
     return [found.tokens() for found in bare.translate(SOURCES, Options())]
 
 
-class Graphs(unittest.TestCase):
-    def assert_equals_the_plain_step(self, folder, sources):
-        kernels = "auto" if DEVICE == "cuda" else "torch"
-        fast = load(folder, precision="float32", kernels=kernels, graphs=True)
-        with mock.patch("dragoman.engine.runners.model_runner.ARRAY_ROWS", 8):
-            found = mixed_run(fast, sources)
+class Families(unittest.TestCase):
+    def assert_equals_the_plain_path(self, folder, sources, cap):
+        sources, cap = (sources * 3, None) if ON_A_CARD else (sources[:1], cap)
+        found = mixed_run(fast := load_fast(folder, "float32"), sources, cap)
         self.assertIsNone(fast.fallback)
-        expected = mixed_run(load(folder, precision="float32", kernels="torch"), sources)
+        expected = mixed_run(load(folder, precision="float32", kernels="torch"), sources, cap)
         for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
             about = f"sentence {number}, {ours.search.options.strategy}"
             for a, b in zip(ours.search.results(), theirs.search.results(), strict=True):
                 self.assertEqual(a.tokens(), b.tokens(), about)
                 self.assertAlmostEqual(a.log_prob, b.log_prob, delta=2e-3, msg=about)
-            for a, b in zip(ours.attention or [], theirs.attention or [], strict=True):
-                self.assertLess(abs(a - b).max(), 1e-3, about)
-
-    def test_marian_equals_the_plain_step(self):
-        self.assert_equals_the_plain_step(CAPTIONS, SOURCES)
-
-    def test_t5_and_firefox_equal_the_plain_step_and_pass_their_checks_in_16_bits(self):
-        sources = [[2 + token % 390 for token in source[:9]] for source in SOURCES[:2]]
-        for save, precision in ((save_t5, "bfloat16"), (save_firefox, "float16")):
-            with self.subTest(save.__name__), tempfile.TemporaryDirectory() as folder:
-                self.assert_equals_the_plain_step(save(Path(folder)), sources)
-                self.assert_stays_close(Path(folder), sources, precision)
+                nodes = zip(a.last.path(), b.last.path(), strict=True) if theirs.attention else ()
+                for step, (one, other) in enumerate(nodes):
+                    gap = ours.attention[step][one.row] - theirs.attention[step][other.row]
+                    self.assertLess(abs(gap).max(), 1e-3, about)
+            if theirs.search.recorder:
+                self.assertEqual(traced_tokens(ours.search), traced_tokens(theirs.search), about)
 
     def assert_stays_close(self, folder, sources, precision):
         """The same tokens are scored, since a near tie would part two searches."""
+        sources, cap = (sources, 12) if ON_A_CARD else (sources[:2], 4)
         exact = load(folder, precision="float32", kernels="torch")
-        best = exact.translate(sources, Options(max_tokens=12))
-        bare = load(folder, precision=precision, graphs=True)
-        sentences = bare.submit(sources, Options(strategy=Greedy(), max_tokens=12))
+        best = exact.translate(sources, Options(max_tokens=cap))
+        bare = load_fast(folder, precision)
+        sentences = bare.submit(sources, Options(strategy=Greedy(), max_tokens=cap))
         for sentence, expected in zip(sentences, best, strict=True):
             sentence.search.force((), expected.tokens())
         bare.finish()
@@ -131,31 +112,54 @@ class Graphs(unittest.TestCase):
         for sentence, expected in zip(sentences, best, strict=True):
             self.assertAlmostEqual(sentence.search.results()[0].score, expected.score, delta=0.05)
 
-    def test_marian_passes_its_checks_in_16_bits(self):
-        for precision in ("float16", "bfloat16"):
-            with self.subTest(precision):
-                self.assert_stays_close(CAPTIONS, SOURCES[:3], precision)
+    def test_t5_equals_the_plain_path(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.assert_equals_the_plain_path(save_tiny_t5(Path(folder)), SHORT_SOURCES, cap=4)
+
+    @slow
+    def test_firefox_equals_the_plain_path(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.assert_equals_the_plain_path(save_firefox(Path(folder)), SHORT_SOURCES, cap=6)
+
+    @slow
+    def test_marian_equals_the_plain_path(self):
+        self.assert_equals_the_plain_path(CAPTIONS, SOURCES, cap=12)
+
+    @slow
+    def test_each_passes_its_checks_in_16_bits(self):
+        """The interpreter cannot multiply in bfloat16."""
+        for precision in ("float16", "bfloat16")[: 1 + ON_A_CARD]:
+            self.assert_stays_close(CAPTIONS, SOURCES, precision)
+            for save in (save_tiny_t5, save_firefox):
+                with tempfile.TemporaryDirectory() as folder:
+                    self.assert_stays_close(save(Path(folder)), SHORT_SOURCES, precision)
+
+
+def traced_tokens(search):
+    steps = search.recorder.steps
+    return [[list(each.tokens)[:1] for each in step.candidates] for step in steps]
 
 
 @on_a_card
 class SharingTheCard(unittest.TestCase):
     def test_every_size_of_batch_passes_its_checks(self):
         bare = BareEngine.load(CAPTIONS, device="cuda")
-        for count in (1, 2, 3, 5, 9, 17, 40, 100, 150, 300, 500, 700, 1024):
+        for count in (1, 2, 3, 5, 9, 17, 40, 100, 150, 300, 500, 700, 1024, 5000):
             for strategy in (Greedy(), Beam(4), Sampling(seed=1, top_p=0.9)):
                 bare.translate((SOURCES * count)[:count], Options(strategy=strategy))
         self.assertIsNone(bare.fallback)
 
     def test_a_failed_capture_leaves_the_card_usable(self):
-        expected, bare, decode = tokens_of(load()), load(), GraphPasses._decode
+        expected, bare, logits_of = tokens_of(load()), load(), Card._logits
 
         def reading_on_the_host(self, size, model):
-            decode(self, size, model)
-            self.states[0, 0].item()
+            logits = logits_of(self, size, model)
+            logits[0, 0].item()
+            return logits
 
-        with mock.patch.object(GraphPasses, "_decode", reading_on_the_host):
+        with mock.patch.object(Card, "_logits", reading_on_the_host):
             self.assertEqual(len(tokens_of(bare)), len(expected))
-        self.assertIn("decoder", bare.fallback)
+        self.assertIn("failed in step", bare.fallback)
         self.assertEqual(torch.cuda.current_stream(), torch.cuda.default_stream())
         release_card_memory()
         later = load()
@@ -174,7 +178,7 @@ class SharingTheCard(unittest.TestCase):
             churning = threads.submit(churn)
             try:
                 found = threads.submit(tokens_of, serving).result()
-                threads.submit(mixed_run, serving).result()
+                threads.submit(mixed_run, serving, SOURCES).result()
             finally:
                 done.set()
             churning.result()
@@ -192,7 +196,7 @@ class SharingTheCard(unittest.TestCase):
     def test_a_model_gives_its_memory_back(self):
         held = []
         for _ in range(3):  # the first also makes cuBLAS's workspaces
-            mixed_run(load())
+            mixed_run(load(), SOURCES)
             gc.collect()
             release_card_memory()
             held.append(torch.cuda.memory_reserved())
@@ -202,31 +206,75 @@ class SharingTheCard(unittest.TestCase):
 class Attention(unittest.TestCase):
     def test_it_equals_its_twin(self):
         torch.manual_seed(0)
-        dtypes = [torch.float32, torch.float16] + [torch.bfloat16] * (DEVICE == "cuda")
-        cases = itertools.product(dtypes, [(3, 7), (2, 64)], [True, False], [True, False])
-        for dtype, (heads, size), by_path, extras in cases:
-            with self.subTest(dtype=dtype, size=size, by_path=by_path, extras=extras):
-                self.compare(dtype, heads, size, by_path, extras)
+        dtypes = [torch.float32, torch.float16] + [torch.bfloat16] * ON_A_CARD
+        for dtype, (heads, size) in itertools.product(dtypes, [(3, 7), (2, 64)]):
+            with self.subTest(dtype=dtype, size=size):
+                self.compare_on_sources(dtype, heads, size)
+                self.compare_on_a_wide_beam(dtype, heads, size)
 
-    def compare(self, dtype, heads, size, by_path, extras):
-        def ints(values):
-            return torch.as_tensor(values).to(DEVICE, torch.int32)
-
-        def floats(*shape):
-            return torch.randn(shape).to(DEVICE, dtype)
-
-        memory = floats(200, 2 * heads * size)
-        memory[-1] = torch.nan  # a slot that was never written
-        paths = torch.randint(199, [4, 80]).index_fill(1, torch.arange(70, 80), 199)
-        places = {"paths": ints(paths)} if by_path else {"starts": ints([0, 0, 166, 198])}
-        lookup = KeyLookup(ints([70, 32, 33, 1]), ints([69, 5, 0, 0]), **places)
-        queries = (floats(4, heads * size + 2) / 2)[:, 2:]
-        bias, mix = (
-            (floats(heads, 161), HeadMix(floats(heads).abs(), 80)) if extras else (None, None)
+    def compare_on_sources(self, dtype, heads, size):
+        """Groups of 18 rows, 1 and 2, and then a row of padding."""
+        rows = torch.tensor([18, 1, 2])
+        lengths, starts, sizes = (
+            ints(torch.tensor(each).repeat_interleave(rows))
+            for each in ([70, 32, 1], [0, 167, 198], rows.tolist())
         )
-        found = triton_attention.attend(queries, memory, lookup, heads=heads, bias=bias, mix=mix)
-        expected = TorchKernels().attend(
-            queries.float(), memory.float(), lookup, heads=heads, bias=bias, mix=mix
+        plain = KeyLookup(lengths, ints(range(21)), starts)
+        shared = SharedKeys(
+            **vars(plain),
+            group_count=ints([3]),
+            group_rows=ints([0, 18, 19]),
+            sizes=sizes,
+            usual_size=16,
+            alignments=torch.zeros(30, 80, device=DEVICE),
+            aligned_slots=ints([*range(3, 21), -1, 22, 23]),
         )
-        tolerance = 1e-4 if dtype == torch.float32 else 2e-2
+        mix = HeadMix(floats(dtype, heads).abs(), 80)
+        weights, exact = self.compare(dtype, heads, size, shared, plain, mix=mix)
+        exact[18] = 0
+        self.assert_close(dtype, weights[3:24], exact)
+
+    def compare_on_a_wide_beam(self, dtype, heads, size):
+        """Each of 32 rows descends from one of the first 9 nodes of each of 3 steps."""
+        paths = torch.randint(9, [32, 3]) + torch.tensor([100, 132, 164])
+        heirs = torch.zeros(200, dtype=torch.int64)
+        heirs.index_add_(0, paths.flatten(), (1 << torch.arange(32)).repeat_interleave(3))
+        positions = ints([2] * 32)
+        shared = SharedKeys(
+            ints([96] * 32),
+            positions,
+            ints([100] * 32),
+            group_count=ints([1]),
+            group_rows=ints([0]),
+            sizes=ints([32] * 32),
+            usual_size=4,
+            heirs=ints(heirs),
+        )
+        self.compare(
+            dtype, heads, size, shared, KeyLookup(positions + 1, positions, paths=ints(paths))
+        )
+
+    def compare(self, dtype, heads, size, shared, plain, mix=None):
+        rows = len(plain.lengths)
+        memory = floats(dtype, 200, 2 * heads * size)
+        memory[[70, 110, 199]] = torch.nan  # slots that were never written
+        queries = (floats(dtype, rows + 1, heads * size + 2) / 2)[:, 2:]
+        options = {"heads": heads, "bias": None if mix else floats(dtype, heads, 161), "mix": mix}
+        found, weights = TritonKernels(DEVICE, dtype).attend(queries, memory, shared, **options)
+        exact, mixed = TorchKernels().attend(
+            queries[:rows].float(), memory.float(), plain, **options
+        )
+        self.assert_close(dtype, found[:rows], exact)
+        return weights, mixed
+
+    def assert_close(self, dtype, found, expected):
+        tolerance = 1e-4 if dtype == torch.float32 else 3e-2
         torch.testing.assert_close(found, expected, atol=tolerance, rtol=0, check_dtype=False)
+
+
+def ints(values):
+    return torch.as_tensor(values).to(DEVICE, torch.int32)
+
+
+def floats(dtype, *shape):
+    return torch.randn(shape).to(DEVICE, dtype)

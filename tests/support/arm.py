@@ -18,6 +18,7 @@ import pytest
 import torch
 
 from dragoman.kernels.cpu import bindings, packing
+from support.programs import program
 from support.running import ROOT
 
 # For each build, a processor on which it is the best. Any later instruction is illegal there.
@@ -29,6 +30,7 @@ _ALIGNMENT = 64
 
 def build_runner(folder):
     """Cross-compiles the library with setup.py, and a program that runs it."""
+    program(COMPILER)
     compilers = {"CC": COMPILER, "LDSHARED": f"{COMPILER} -shared", "CFLAGS": "-O3"}
     build = ["build_ext", "--build-lib", folder, "--build-temp", folder]
     subprocess.run(
@@ -38,7 +40,7 @@ def build_runner(folder):
         check=True,
     )
     libraries = list(folder.rglob("*.so"))
-    assert libraries, f"the kernels did not build with {COMPILER}; .ci/run installs it"
+    assert libraries, f"the kernels did not build with {COMPILER}"
     source, headers = Path(__file__).with_name("arm_runner.c"), ROOT / "models/dragoman/kernels"
     runner = folder / "arm_runner"
     subprocess.run(
@@ -52,7 +54,7 @@ def emulating(runner, processor):
     """Meanwhile, new kernels are those of an Arm machine with this one of qemu's processors."""
     with os.fdopen(os.memfd_create("ops"), "r+b") as file, pytest.MonkeyPatch.context() as patch:
         file.truncate(_SHARED_BYTES)
-        qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", processor]
+        qemu = [program("qemu-aarch64"), "-L", "/usr/aarch64-linux-gnu", "-cpu", processor]
         with subprocess.Popen(
             [*qemu, runner, str(file.fileno()), str(_SHARED_BYTES)],
             pass_fds=[file.fileno()],

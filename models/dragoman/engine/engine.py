@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import torch
 
-from dragoman.engine.runners.model_runner import ModelRunner
+from dragoman.engine.runners.runner import GraphFailed, Runner
 from dragoman.engine.scheduler import Scheduler
 from dragoman.engine.work import Request, Sentence
 from dragoman.options import MAX_WIDTH
@@ -20,12 +20,14 @@ _STEPS_BEFORE_GROWING = 1000
 class Engine:
     """`submit` may be called from any thread. One thread at a time owns `step`."""
 
-    def __init__(self, runner: ModelRunner, *, is_batch: bool = False) -> None:
+    def __init__(self, runner: Runner, *, is_batch: bool = False) -> None:
         self.is_batch = is_batch  # it steps only in the time that the other engines leave
-        self.model = runner.passes.model
+        self.model = runner.model
         self.scheduler = Scheduler(runner.budget)
         self.on_step: Callable[[int, float], None] = lambda rows, seconds: None
         self.failure: Exception | None = None  # that it could not recover from
+        self.fallback = runner.fallback  # why the GPU's fast path was given up, if it was
+        self.steps_taken = 0  # by the last call of `step`
         self._runner = runner
         self._sound_steps = 0  # since the budget last changed
         self._arrivals: deque[tuple[Request, Sequence[Sentence]]] = deque()
@@ -34,33 +36,36 @@ class Engine:
     def idle(self) -> bool:
         return not self._arrivals and self.scheduler.idle
 
-    @property
-    def fallback(self) -> str | None:
-        """Why the GPU's fast path was given up, if it was."""
-        return self._runner.passes.fallback
-
     def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
         # The kernels trust lengths and ids, so this is the last place to check them.
         config, longest = self.model.config, self.model.config.max_length
+        source_tokens, target_tokens = set[int](), set[int]()
         for sentence in sentences:
             source, search = sentence.source, sentence.search
             if not (0 < len(source) <= longest and 0 < search.max_tokens <= longest):
                 lengths = f"{len(source)} and {search.max_tokens}"
                 raise ValueError(f"lengths {lengths} must be 1 to {longest}")
-            for tokens, size in (
-                (source, config.source_vocabulary),
-                (search.named_tokens, config.vocabulary),
-            ):
-                if min(tokens) < 0 or max(tokens) >= size:
-                    raise ValueError(f"a token lies outside the vocabulary of {size}")
+            if search.named_count > self.scheduler.budget.slots:
+                raise ValueError(f"a search names {search.named_count} tokens, which is too many")
+            source_tokens.update(source)
+            target_tokens.update(search.named_tokens)
+        for tokens, size in (
+            (source_tokens, config.source_vocabulary),
+            (target_tokens, config.vocabulary),
+        ):
+            if tokens and (min(tokens) < 0 or max(tokens) >= size):
+                raise ValueError(f"a token lies outside the vocabulary of {size}")
         self._arrivals.append((request, sentences))
 
     def requests(self) -> set[Request]:
         return self.scheduler.requests() | {request for request, _ in self._arrivals}
 
     def step(self) -> int:
-        """Gives every live hypothesis one more token, and returns how many there were."""
-        scheduler = self.scheduler
+        """Admits sentences, runs the model, and delivers those that are over.
+
+        On a CPU that is one step, and on a card a short burst of them. Returns their rows in all.
+        """
+        scheduler, self.steps_taken = self.scheduler, 0
         while self._arrivals:
             scheduler.enqueue(*self._arrivals.popleft())
         for sentence in [s for s, request in scheduler.running.items() if request.cancelled]:
@@ -72,14 +77,13 @@ class Engine:
         try:
             if admitted:
                 self._runner.encode(admitted)
-            rows = self._runner.advance(running)
+            self.steps_taken, rows, over = self._runner.advance(running)
         except Exception as error:
             self._recover(running, error)
             return 0
         self._grow_back()
-        for sentence in running:
-            if not sentence.search.live:
-                self._retire(sentence).deliver(sentence)
+        for sentence in over:
+            self._retire(sentence).deliver(sentence)
         return rows
 
     def step_alone(self, may_go_on: Callable[[], bool]) -> int:
@@ -104,7 +108,7 @@ class Engine:
         return self.scheduler.retire(sentence)
 
     def _recover(self, running: Sequence[Sentence], error: Exception) -> None:
-        """Starts the step's sentences again: in a smaller batch, or else in two halves.
+        """Starts the step's sentences again: on the eager path, in a smaller batch, or in halves.
 
         The half that fails is halved again, until one sentence is left to take the blame.
         """
@@ -112,17 +116,21 @@ class Engine:
             raise error
         shrunk = isinstance(error, torch.OutOfMemoryError | MemoryError) and self._shrink(running)
         suspects = [(sentence, self._retire(sentence)) for sentence in running]
-        if len(suspects) == 1 and self.scheduler.is_isolating and not shrunk:
+        if isinstance(error, GraphFailed):
+            self._runner = self._runner.without_graphs(error)
+            self.fallback, self.scheduler.budget = self._runner.fallback, self._runner.budget
+        is_explained = shrunk or isinstance(error, GraphFailed)
+        if len(suspects) == 1 and self.scheduler.is_isolating and not is_explained:
             suspects[0][1].cancelled = True
             suspects[0][1].deliver(error)
             return
         for sentence, request in suspects:
             sentence.search.restart()
             sentence.attention = sentence.attention and []
-            if shrunk:
+            if is_explained:
                 self.scheduler.enqueue(request, [sentence])
         middle = len(suspects) // 2
-        for half in () if shrunk else filter(None, (suspects[middle:], suspects[:middle])):
+        for half in () if is_explained else filter(None, (suspects[middle:], suspects[:middle])):
             self.scheduler.isolate(half)
 
     def _grow_back(self) -> None:
@@ -136,12 +144,14 @@ class Engine:
             self.scheduler.budget = whole if larger.rows >= whole.rows else larger
 
     def _shrink(self, running: Sequence[Sentence]) -> bool:
-        budget, rows = self.scheduler.budget, sum(each.search.width for each in running)
+        budget = self.scheduler.budget
+        rows = min(budget.rows, sum(each.search.width for each in running))
         self.scheduler.budget = smaller = replace(
             budget,
             rows=max(MAX_WIDTH, rows // 2),
             encoder_tokens=max(self.model.config.max_length, budget.encoder_tokens // 2),
             group_rows=0,
+            standby_rows=0,
         )
         self._sound_steps = 0
         logger.warning("Out of memory; the batch is now %d rows at most.", smaller.rows)

@@ -1,16 +1,20 @@
 """Decides which sentences run. It holds no tensors."""
 
 import time
-from collections import Counter, deque
-from collections.abc import Hashable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import numpy.typing as npt
 
 from dragoman.engine.slots import SlotAllocator
-from dragoman.engine.waiting_line import WaitingLine
 from dragoman.engine.work import Request, Sentence
+from dragoman.options import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS
 from dragoman.options.runtime import LONGEST_SENTENCE
-from dragoman.options.strategies import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS
 
+Place = TypeVar("Place", int, npt.NDArray[np.intp])  # for one sentence, or for many
 Suspects = list[tuple[Sentence, Request]]  # that were in a step that failed
 
 
@@ -18,16 +22,24 @@ Suspects = list[tuple[Sentence, Request]]  # that were in a step that failed
 class BatchBudget:
     """Each must hold the largest single sentence, so that an empty engine admits any."""
 
-    rows: int
+    rows: int  # in one step
     slots: int
     encoder_tokens: int  # in one step, which bounds how long newcomers hold up the others
     group_rows: int = 0  # a nearly full batch admits nothing until this many are free
     remembered_steps: int = LONGEST_SENTENCE  # as in `TransformerConfig`
+    # More rows that are admitted and encoded. A card gives them its step's rows as those fall free.
+    standby_rows: int = 0
 
     def slots_for(self, sentence: Sentence) -> int:
         """The most that it can come to need."""
         search = sentence.search
-        return len(sentence.source) + search.width * min(search.max_tokens, self.remembered_steps)
+        targets = search.width * min(search.max_tokens, self.remembered_steps)
+        # A card also keeps the tokens that a search names by slot.
+        return max(len(sentence.source) + targets, search.named_count)
+
+    def target_slot(self, first_slot: Place, source: Place, width: int, position: Place) -> Place:
+        """Of a sentence's first hypothesis at a position. The others' follow it."""
+        return first_slot + source + width * (position % self.remembered_steps)
 
 
 class Scheduler:
@@ -39,9 +51,9 @@ class Scheduler:
         self.slots = SlotAllocator(budget.slots)
         self.share = 1.0  # of the budget that it may fill, while other engines are busy too
         self.is_isolating = False  # what runs is a group from `isolate`
-        self._line = WaitingLine()
+        self._line = _WaitingLine()
         self._isolated: deque[Suspects] = deque()
-        self._rows_of: Counter[Hashable] = Counter()  # by owner
+        self._rows_of = defaultdict[Hashable, int](int)  # by owner
         self._rows = self._slots_taken = 0
         self._long: set[Sentence] = set()  # of those that run
 
@@ -53,6 +65,10 @@ class Scheduler:
     @property
     def idle(self) -> bool:
         return not self.running and not self._line.sentences and not self._isolated
+
+    @property
+    def _most_rows(self) -> int:
+        return self.budget.rows + self.budget.standby_rows
 
     def enqueue(self, request: Request, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
@@ -78,13 +94,13 @@ class Scheduler:
             return [] if self.running else self._admit_isolated()
         admitted: list[Sentence] = []
         tokens = 0
-        if self.budget.rows - self._rows < self.budget.group_rows:
+        if self._most_rows - self._rows < self.budget.group_rows:
             return admitted
         while request := self._line.first(self._rows_of, self._is_within_long_share):
             sentence = request.waiting[0]
             if not request.cancelled:
                 tokens += len(sentence.source)
-                if self.running and self._passes_share(sentence):
+                if self.share < 1 and self.running and self._passes_share(sentence):
                     break
                 if tokens > self.budget.encoder_tokens or not self._start(sentence, request):
                     break
@@ -106,7 +122,7 @@ class Scheduler:
     def _start(self, sentence: Sentence, request: Request) -> bool:
         width = sentence.search.width
         if (
-            self._rows + width > self.budget.rows
+            self._rows + width > self._most_rows
             or (slot := self.slots.take(sentence.slots)) is None
         ):
             return False
@@ -123,7 +139,7 @@ class Scheduler:
 
     def _passes_share(self, sentence: Sentence) -> bool:
         return (
-            self._rows + sentence.search.width > self.budget.rows * self.share
+            self._rows + sentence.search.width > self._most_rows * self.share
             or self._slots_taken + sentence.slots > self.budget.slots * self.share
         )
 
@@ -144,10 +160,61 @@ class Scheduler:
         )
 
     def retire(self, sentence: Sentence) -> Request:
-        request = self.running.pop(sentence)
-        self._rows -= sentence.search.width
-        self._rows_of[request.owner] -= sentence.search.width
+        request, width = self.running.pop(sentence), sentence.search.width
+        self._rows -= width
+        self._rows_of[request.owner] -= width
         self._slots_taken -= sentence.slots
         self._long.discard(sentence)
         self.slots.give_back(sentence.first_slot, sentence.slots)
         return request
+
+
+class _WaitingLine:
+    """Interactive work goes before batch work, and then the owner with the fewest rows running.
+
+    An owner's requests take turns, one sentence at a time.
+    """
+
+    def __init__(self) -> None:
+        self._turns: dict[tuple[bool, Hashable], deque[Request]] = {}
+        self.sentences = 0
+
+    def add(self, request: Request, sentences: Sequence[Sentence]) -> None:
+        """A request's later sentences are second searches, which do not queue a second time."""
+        if sentences and not request.waiting:
+            turns = self._turns.setdefault((request.is_batch, request.owner), deque())
+            turns.insert(len(turns) * (request.admitted_at is None), request)
+        request.waiting.extendleft(reversed(sentences))
+        self.sentences += len(sentences)
+
+    def requests(self) -> set[Request]:
+        return {request for turns in self._turns.values() for request in turns}
+
+    def first(
+        self, rows: Mapping[Hashable, int], may_start: Callable[[Sentence], bool]
+    ) -> Request | None:
+        """`rows` gives those that each owner has running."""
+        groups: Iterable[tuple[bool, Hashable]] = self._turns
+        if len(self._turns) > 1:
+            groups = sorted(groups, key=lambda group: (group[0], rows.get(group[1], 0)))
+        for group in groups:
+            for request in self._turns[group]:
+                if request.cancelled or may_start(request.waiting[0]):
+                    return request
+        return None
+
+    def take(self, request: Request) -> None:
+        """Removes its next sentence, or all if it was cancelled, and sends it to the back."""
+        group = (request.is_batch, request.owner)
+        turns = self._turns.pop(group)
+        turns.remove(request)
+        if request.cancelled:
+            self.sentences -= len(request.waiting)
+            request.waiting.clear()
+        else:
+            self.sentences -= 1
+            request.waiting.popleft()
+        if request.waiting:
+            turns.append(request)
+        if turns:
+            self._turns[group] = turns

@@ -3,6 +3,7 @@
 import torch
 
 from dragoman.engine.scheduler import BatchBudget
+from dragoman.kernels.cuda.triton_kernels import TritonKernels
 from dragoman.nn.transformer import Transformer
 from dragoman.options import MAX_WIDTH
 from dragoman.options.runtime import RuntimeOptions
@@ -10,27 +11,38 @@ from dragoman.options.runtime import RuntimeOptions
 _CPU_ROWS, _CPU_CACHE_MEGABYTES = 128, 200
 _RECURRENT_CPU_ROWS = 384  # such decoders are small, so this many take no longer
 _GPU_ROWS, _GPU_ENCODER_TOKENS = 1024, 8192
+_LARGE_CARD_BYTES = 36 << 30  # such a card is fast enough to need twice the rows
 _GPU_CACHE_SHARE = 0.5  # of what the weights leave; logits and graphs need the rest
-_SLOTS_A_ROW = 256  # about twice what a news sentence reserves, so more would go unused
+_SLOTS_A_ROW = 128  # about what a news sentence reserves, so more would go unused
+_NODE_BYTES = 44  # of a search tree on the card, beside the node's alignment
 
 
 def budget_for(model: Transformer, runtime: RuntimeOptions) -> BatchBudget:
-    longest, on_gpu = model.config.max_length, model.kernels.device.type == "cuda"
-    cpu_rows = _RECURRENT_CPU_ROWS if model.config.recurrent else _CPU_ROWS
-    rows = runtime.batch_rows or (_GPU_ROWS if on_gpu else cpu_rows)
+    config, device = model.config, model.kernels.device
+    on_gpu, is_resident = device.type == "cuda", isinstance(model.kernels, TritonKernels)
+    free, total = torch.cuda.mem_get_info(device) if on_gpu else (0, 0)
+    gpu_rows = _GPU_ROWS * (1 + (total >= _LARGE_CARD_BYTES))
+    cpu_rows = _RECURRENT_CPU_ROWS if config.recurrent else _CPU_ROWS
+    rows = runtime.batch_rows or (gpu_rows if on_gpu else cpu_rows)
+    standby_rows = rows // 2 * is_resident
     if on_gpu and runtime.cache_megabytes is None:
-        free, total = torch.cuda.mem_get_info(model.kernels.device)
-        room = min(
-            free, runtime.gpu_share * total - torch.cuda.memory_reserved(model.kernels.device)
-        )
-        slots = min(int(room * _GPU_CACHE_SHARE) // model.slot_bytes, rows * _SLOTS_A_ROW)
+        room = min(free, runtime.gpu_share * total - torch.cuda.memory_reserved(device))
+        affordable = int(room * _GPU_CACHE_SHARE) // slot_bytes(model)
+        slots = min(affordable, (rows + standby_rows) * _SLOTS_A_ROW)
     else:
-        slots = ((runtime.cache_megabytes or _CPU_CACHE_MEGABYTES) << 20) // model.slot_bytes
+        slots = ((runtime.cache_megabytes or _CPU_CACHE_MEGABYTES) << 20) // slot_bytes(model)
     return BatchBudget(
         rows=rows,
-        slots=max(slots, longest * (1 + MAX_WIDTH)),
-        encoder_tokens=max(longest, _GPU_ENCODER_TOKENS * on_gpu),
+        standby_rows=standby_rows,
+        slots=max(slots, config.max_length * (1 + MAX_WIDTH)),
+        encoder_tokens=max(config.max_length, _GPU_ENCODER_TOKENS * on_gpu),
         # On a GPU, a pass of the encoder costs little more for many sentences than for one.
         group_rows=rows // 8 * on_gpu,
-        remembered_steps=model.config.remembered_steps,
+        remembered_steps=config.max_length if is_resident else config.remembered_steps,
     )
+
+
+def slot_bytes(model: Transformer) -> int:
+    """Where the search runs on the card, a slot also holds a node and its alignment."""
+    search = _NODE_BYTES + model.config.max_length * torch.float32.itemsize
+    return model.slot_bytes + search * isinstance(model.kernels, TritonKernels)

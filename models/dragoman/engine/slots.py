@@ -4,29 +4,41 @@ import bisect
 
 
 class SlotAllocator:
-    """First fit, so that a lightly loaded engine touches only the start of its cache."""
+    """Best fit, so that a lightly loaded engine touches only the start of its cache."""
 
     def __init__(self, slots: int) -> None:
-        self._free = [(0, slots)]  # (start, end), in order, never adjacent
-
-    @property
-    def free(self) -> int:
-        return sum(end - start for start, end in self._free)
+        self.free = slots
+        # The free runs, which are never adjacent.
+        self._by_size = [(slots, 0)]  # each with its start, in order
+        self._end_of, self._start_of = {0: slots}, {slots: 0}
 
     def take(self, count: int) -> int | None:
         """The start of a run of `count` slots, or None if no run is that long."""
-        for index, (start, end) in enumerate(self._free):
-            if end - start >= count:
-                self._free[index : index + 1] = [(start + count, end)] * (start + count < end)
-                return start
-        return None
+        index = bisect.bisect_left(self._by_size, (count, 0))
+        if index == len(self._by_size):
+            return None
+        size, start = self._by_size.pop(index)
+        del self._start_of[self._end_of.pop(start)]
+        if size > count:
+            self._add(start + count, start + size)
+        self.free -= count
+        return start
 
     def give_back(self, start: int, count: int) -> None:
         end = start + count
-        index = bisect.bisect(self._free, (start, end))
-        if index < len(self._free) and self._free[index][0] == end:
-            end = self._free.pop(index)[1]
-        if index and self._free[index - 1][1] == start:
-            index -= 1
-            start = self._free.pop(index)[0]
-        self._free.insert(index, (start, end))
+        if (later_end := self._end_of.get(end)) is not None:
+            self._remove(end, later_end)
+            end = later_end
+        if (earlier_start := self._start_of.get(start)) is not None:
+            self._remove(earlier_start, start)
+            start = earlier_start
+        self._add(start, end)
+        self.free += count
+
+    def _add(self, start: int, end: int) -> None:
+        bisect.insort(self._by_size, (end - start, start))
+        self._end_of[start], self._start_of[end] = end, start
+
+    def _remove(self, start: int, end: int) -> None:
+        del self._by_size[bisect.bisect_left(self._by_size, (end - start, start))]
+        del self._end_of[start], self._start_of[end]

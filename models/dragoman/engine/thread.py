@@ -112,8 +112,10 @@ class EngineThread:
         """Returns the seconds that it took."""
         started = self._step_started = time.perf_counter()
         try:
-            if rows := engine.step():
-                engine.on_step(rows, time.perf_counter() - started)
+            rows = engine.step()
+            steps, seconds = engine.steps_taken, time.perf_counter() - started
+            for _ in range(steps):
+                engine.on_step(rows // steps, seconds / steps)
             if rows == 1:
                 self._step_alone(engine)
         except torch.AcceleratorError:  # the device is lost to every model

@@ -11,11 +11,12 @@ import numpy.typing as npt
 from dragoman.search.base import Search
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Sentence:
     source: Sequence[int]
     search: Search
-    # If a list is given, each step adds its [live hypotheses, source tokens] cross-attention.
+    # If a list is given, it gets each step's [rows, source tokens] cross-attention. A result's
+    # node has its own at its `row`.
     attention: list[npt.NDArray[np.float32]] | None = None
     # Set by the scheduler. The slots hold its source, and then a beam's width for each step.
     first_slot: int = 0

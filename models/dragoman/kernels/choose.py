@@ -99,7 +99,7 @@ def _for_gpu(runtime: RuntimeOptions, overflows_float16: bool) -> KernelChoice:
     if importlib.util.find_spec("triton") is None:
         return KernelChoice(TorchKernels(card, dtype), precision, "Triton is not installed")
     return KernelChoice(
-        TritonKernels(card, dtype), precision, "CUDA graphs with Triton's attention"
+        TritonKernels(card, dtype), precision, "CUDA graphs, with the search on the card"
     )
 
 

@@ -142,7 +142,7 @@ class TorchKernels:
             for position in range(1, int(positions.max()) + 1):
                 rows = (positions == position).nonzero()[:, 0]
                 state[rows] += keep[rows] * state[rows - 1]
-        else:  # nothing is read on the host, so a CUDA graph can hold it
+        else:
             assert history.paths is not None
             states, slots = cache
             before = history.paths.gather(1, (positions[:, None] - 1).clamp(min=0).long())[:, 0]
@@ -162,11 +162,12 @@ class _Output(NamedTuple):
     norm: Norm | None
 
     def logits(self, x: Tensor) -> Tensor:
-        is_half_on_gpu = x.is_cuda and x.dtype != torch.float32
-        if not is_half_on_gpu and self.vocabulary is None:
+        is_half = x.dtype.itemsize == 2
+        if not is_half and self.vocabulary is None:
             return self.kernels.linear(x, self.weight, norm=self.norm, bias=self.bias)
         x = x if self.norm is None else self.kernels.normalize(x, self.norm)
-        if is_half_on_gpu:  # in bfloat16 a logit of 20 would be rounded to an eighth
+        x = x.to(self.weight.dtype)  # Triton's kernels may have packed it in another precision
+        if is_half and x.is_cuda:  # in bfloat16 a logit of 20 would be rounded to an eighth
             logits = torch.mm(x, self.weight.T, out_dtype=torch.float32)[:, : self.vocabulary]
         else:
             logits = F.linear(x, self.weight)[:, : self.vocabulary]

@@ -51,8 +51,7 @@ class FilteredTokens(NamedTuple):
 def filter_tokens(log_probs: Tensor, params: Tensor, *, sort: bool = True) -> FilteredTokens:
     """Applies temperature, top-k and top-p. `params` has a float64 `SamplingParams` for each row.
 
-    It reads nothing on the host, so a CUDA graph can hold it. `sort` may be False only if no row
-    has a top-k or a top-p.
+    `sort` may be False only if no row has a top-k or a top-p.
     """
     temperature, top_k, top_p, _ = params.split(1, 1)
     size = log_probs.shape[1]

@@ -44,7 +44,7 @@ class TransformerConfig:
 
     @property
     def aligning_layer(self) -> int:
-        """Its cross-attention best shows the word being translated: docs/markup.md."""
+        """Its cross-attention best shows the word being translated: docs/how-it-works.md."""
         return self.decoder_layers - 1 if self.guided else max(0, self.decoder_layers - 2)
 
     @property

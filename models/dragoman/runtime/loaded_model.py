@@ -14,8 +14,8 @@ from dragoman.options.checks import check_integer
 from dragoman.options.runtime import RuntimeOptions
 from dragoman.results import ModelInfo
 from dragoman.runtime.memory import resident_bytes
-from dragoman.text.model_profile import ModelProfile
-from dragoman.text.model_spec import ModelSpec
+from dragoman.translators.neural.profile import ModelProfile
+from dragoman.translators.neural.spec import ModelSpec
 
 
 class LoadedModel:

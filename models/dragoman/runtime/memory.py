@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from dragoman.engine.scheduler import BatchBudget
-from dragoman.kernels.choose import uses_gpu
+from dragoman.engine.sizing import slot_bytes
 from dragoman.kernels.cuda.capture import release_card_memory
 from dragoman.kernels.interface import Packed
 from dragoman.nn.config import TransformerConfig
@@ -16,7 +16,8 @@ from dragoman.nn.transformer import Transformer
 from dragoman.options.runtime import RuntimeOptions, usable_memory
 
 OVERHEAD_BYTES = 25 << 20  # of a model beside its weights: tokenizers, tables and Python objects
-_COPIES_OF_LOGITS = 8  # of a full step: an estimate of what graphs of every size hold together
+_COPIES_OF_LOGITS = 4  # of a full step in float32: an estimate of what all its graphs hold together
+_CARD_SHARE = 0.8  # of what is there for us, which leaves room for the next model's cache
 _BYTES_A_WEIGHT = {"int8": 1, "float16": 2, "bfloat16": 2, "float32": 4}
 
 
@@ -41,7 +42,7 @@ def resident_bytes(model: Transformer, budget: BatchBudget) -> int:
     working = 0
     if model.kernels.device.type == "cuda":
         logits = budget.rows * model.config.vocabulary * torch.float32.itemsize
-        working = budget.slots * model.slot_bytes + _COPIES_OF_LOGITS * logits
+        working = budget.slots * slot_bytes(model) + _COPIES_OF_LOGITS * logits
     return _bytes_of(tuple(model.packed.values())) + working + OVERHEAD_BYTES
 
 
@@ -51,10 +52,14 @@ def _bytes_of(packed: Packed) -> int:
     return sum(map(_bytes_of, packed)) if isinstance(packed, tuple) else 0
 
 
-def default_budget(runtime: RuntimeOptions) -> int:
-    if uses_gpu(runtime):
-        return int(torch.cuda.mem_get_info()[1] * runtime.gpu_share * 0.8)
-    return int(usable_memory() * runtime.memory_share / 2)
+def models_budget(runtime: RuntimeOptions, on_gpu: bool) -> int:
+    """What all loaded models may take now. Other programs on a card may come and go."""
+    stated = runtime.model_megabytes and runtime.model_megabytes << 20
+    if not on_gpu:
+        return stated or int(usable_memory() * runtime.memory_share / 2)
+    free, total = torch.cuda.mem_get_info()
+    ours: int = free + torch.cuda.memory_reserved()
+    return min(stated, ours) if stated else int(min(ours, total * runtime.gpu_share) * _CARD_SHARE)
 
 
 def return_freed_memory(*, collect: bool = False) -> None:

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
+import torch
+
 from dragoman.catalog.catalog import Catalog, LanguagePair
 from dragoman.catalog.hub import on_disk
 from dragoman.catalog.listing import ModelStatus
@@ -19,9 +21,10 @@ from dragoman.catalog.router import Router
 from dragoman.catalog.routes import Direction, Route
 from dragoman.engine.thread import EngineThread
 from dragoman.errors import DragomanError, EngineStopped, LoadError
+from dragoman.kernels.choose import uses_gpu
 from dragoman.runtime.failures import Failure, no_model_error
 from dragoman.runtime.loaded_model import LoadedModel
-from dragoman.runtime.memory import default_budget, return_freed_memory
+from dragoman.runtime.memory import models_budget, return_freed_memory
 from dragoman.runtime.model_loader import ModelLoader, Opened
 from dragoman.runtime.pooled_model import PooledModel
 
@@ -54,14 +57,17 @@ class ModelPool:
 
     def __init__(self, catalog: Catalog, loader: ModelLoader) -> None:
         self.router, self.loader, self.thread = Router(catalog), loader, EngineThread()
-        megabytes = loader.runtime.model_megabytes
-        self.budget_bytes = megabytes << 20 if megabytes else default_budget(loader.runtime)
+        self._on_gpu = uses_gpu(loader.runtime)
         self.models = {name: PooledModel(entry) for name, entry in catalog.models.items()}
         self.on_load: Callable[[LoadedModel], None] = lambda model: None  # before it is lent
         self.log_failures = True
         self._lock = threading.Lock()
         self._waiting: list[Loan] = []  # oldest first
         self._closed = False
+
+    @property
+    def budget_bytes(self) -> int:
+        return models_budget(self.loader.runtime, self._on_gpu)
 
     @property
     def loaded(self) -> list[LoadedModel]:
@@ -197,7 +203,10 @@ class ModelPool:
                     each.model = None
                     each.counts.evictions += 1
                 for each in missing:
-                    self._start(each, "loading", partial(self._load, each, bool(victims)))
+                    may_run_out = bool(victims) or not each.ran_out
+                    self._start(
+                        each, "loading", partial(self._load, each, bool(victims), may_run_out)
+                    )
             claimed.update(needed)
 
     def _victims(
@@ -210,6 +219,8 @@ class ModelPool:
         """
         resident = [each for each in self.models.values() if each.is_resident]
         excess = sum(each.bytes for each in resident) + size - self.budget_bytes
+        if any(each.ran_out for each in needed):  # so the budget was wrong, and one more must go
+            excess = max(excess, 1)
         others = [each for each in resident if not each.entry.named and each not in needed]
         evictable = [each for each in others if each.model and each not in claimed]
         victims = []
@@ -238,11 +249,11 @@ class ModelPool:
         self,
         each: PooledModel,
         activity: Literal["downloading", "loading"],
-        work: Callable[[], Opened | LoadedModel],
+        work: Callable[[], Opened | LoadedModel | None],
     ) -> None:
         def run() -> None:
             try:
-                outcome: Opened | LoadedModel | Failure = work()
+                outcome: Opened | LoadedModel | Failure | None = work()
             except Exception as error:
                 outcome = self._failure_of(each, error, each.activity == "downloading")
             with self._lock:
@@ -265,12 +276,20 @@ class ModelPool:
         # A model that has failed before must not evict others only to fail again.
         return self.loader.open(each.entry, check_weights=each.failure is not None)
 
-    def _load(self, each: PooledModel, after_eviction: bool) -> LoadedModel:
+    def _load(
+        self, each: PooledModel, after_eviction: bool, may_run_out: bool
+    ) -> LoadedModel | None:
+        """None if the card was full, which is a failure only once there is nothing to evict."""
         started = time.perf_counter()
         self._give_way()
-        if after_eviction:
+        if after_eviction or each.ran_out:
             return_freed_memory(collect=True)
-        model = self.loader.load(each.entry)
+        try:
+            model = self.loader.load(each.entry)
+        except torch.OutOfMemoryError:
+            if may_run_out:
+                return None
+            raise
         return_freed_memory()
         self.on_load(model)
         seconds = time.perf_counter() - started

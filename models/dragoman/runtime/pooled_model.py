@@ -26,19 +26,20 @@ class PooledModel:
     opened: Opened | None = None  # once it is on disk and its files make sense
     model: LoadedModel | None = None
     failure: Failure | None = None  # of the last attempt; it stays while the next is under way
+    ran_out: bool = False  # of the card's memory, in its last load, which is to be tried again
     borrowers: int = 0
     last_used: float = 0.0
     counts: LoadCounts = field(default_factory=LoadCounts)
 
-    def record(self, outcome: Opened | LoadedModel | Failure) -> None:
-        """Ends its activity."""
-        self.activity = None
+    def record(self, outcome: Opened | LoadedModel | Failure | None) -> None:
+        """Ends its activity. None is a load that ran out of memory."""
+        self.activity, self.ran_out = None, outcome is None
         if isinstance(outcome, Failure):
             self.failure, self.opened = outcome, None
             self.counts.failures += 1
         elif isinstance(outcome, Opened):
             self.opened = outcome
-        else:
+        elif outcome is not None:
             self.model, self.failure, self.last_used = outcome, None, time.monotonic()
             self.opened = Opened(outcome.info, outcome.bytes)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dragoman.kernels.sampling_params import SamplingParams
 from dragoman.options import Options, PenaltyStyle
 from dragoman.results import FinishReason
-from dragoman.search.hypothesis import Finished, Hypothesis
+from dragoman.search.hypothesis import Finished, FoldedHypothesis, Hypothesis
 from dragoman.search.trace import NEXT_TOKENS, Candidates, RecordedStep, TraceRecorder
 
 _LARGEST_LOG_PENALTY = 600.0  # so that neither a penalty nor a sum of them overflows
@@ -38,13 +38,13 @@ class Search(ABC):
         self.banned_first: Sequence[int] = ()  # at the step after the forced tokens
         self.floor = -math.inf  # a beam whose best log-probability falls under it is cut short
         self.recorder: TraceRecorder | None = None
-        self._forced: Sequence[int] = ()
-        self._certain = 0
+        self.forced_tokens: Sequence[int] = ()  # `force` sets these two
+        self.certain = 0
         self.restart()
 
     def force(self, certain: Sequence[int], scored: Sequence[int] = ()) -> None:
         """Sets the first tokens: a model's own language tags, which cost nothing, then others."""
-        self._forced, self._certain = [*certain, *scored], len(certain)
+        self.forced_tokens, self.certain = [*certain, *scored], len(certain)
 
     def record(self, rows: int) -> TraceRecorder:
         self.recorder = TraceRecorder(rows, self._penalty)
@@ -62,7 +62,11 @@ class Search(ABC):
     @property
     def named_tokens(self) -> list[int]:
         """Those that it will use as indices without the model having chosen them."""
-        return [self.end_token, *self._forced, *self.banned, *self.banned_first]
+        return [self.end_token, *self.forced_tokens, *self.banned, *self.banned_first]
+
+    @property
+    def named_count(self) -> int:
+        return 1 + len(self.forced_tokens) + len(self.banned) + len(self.banned_first)
 
     @property
     def wanted(self) -> int:
@@ -72,13 +76,13 @@ class Search(ABC):
     @property
     def forced(self) -> int | None:
         """The token that every live hypothesis must take now, whatever the bans."""
-        return self._forced[self.length] if self.length < len(self._forced) else None
+        return self.forced_tokens[self.length] if self.length < len(self.forced_tokens) else None
 
     def advance(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:
         """Extends the live hypotheses. Both arguments have a row for each of them."""
-        if self.length < self._certain:
+        if self.length < self.certain:
             log_probs = [[0.0, *row[1:]] for row in log_probs]
         if self.recorder:
             rows = zip(tokens, log_probs, strict=True)
@@ -103,7 +107,7 @@ class Search(ABC):
         """The tokens that each live hypothesis may not take now; empty if there is no rule."""
         size = self.options.no_repeat_ngram_size
         too_early = self.length < self.options.min_tokens
-        first = self.banned_first if self.length == len(self._forced) else ()
+        first = self.banned_first if self.length == len(self.forced_tokens) else ()
         if not size and not too_early and not self.banned and not first:
             return []
         for_all = [*self.banned, *first, *[self.end_token] * too_early]
@@ -111,6 +115,17 @@ class Search(ABC):
 
     def results(self) -> list[Finished]:
         return self.finished[: self.options.n_best]
+
+    def finish_elsewhere(self, length: int, results: list[tuple[list[int], list[float]]]) -> None:
+        """Takes the outcome of this search from a card that ran it: each result's tokens, and its
+        log-probability after each. Every node of a result has that result's number as its `row`."""
+        root, self.length = self.live[0], length
+        self.live, self.finished = [], []
+        for number, (tokens, totals) in enumerate(results):
+            size = len(tokens)
+            last = FoldedHypothesis(root, tokens, totals, [number] * size) if size else root
+            reason: FinishReason = "eos" if last.token == self.end_token else "length"
+            self.finished.append(Finished(last, size, self._penalty(size or 1), reason))
 
     def _penalty(self, length: int) -> float:
         options = self.options

@@ -1,6 +1,7 @@
 """Hypotheses, live and finished."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dragoman.results import FinishReason
 
@@ -58,8 +59,7 @@ class FoldedHypothesis(Hypothesis):
         return self._base.totals() + self._totals
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(NamedTuple):
     last: Hypothesis
     length: int  # the end token counts
     penalty: float

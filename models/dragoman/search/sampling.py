@@ -36,6 +36,11 @@ class SamplingSearch(Search):
             for stream in self._streams
         ]
 
+    def all_uniforms(self) -> list[list[float]]:
+        """For each sample, what `draws` would give it at each step after the forced tokens."""
+        steps = range(self.max_tokens - len(self.forced_tokens))
+        return [[stream.random() for _ in steps] for stream in self._streams]
+
     def _extend(
         self, tokens: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> None:

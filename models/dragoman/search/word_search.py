@@ -42,7 +42,7 @@ class WordSearch(Search):
             else:
                 grown += self._grow(parent, row, tokens[row], log_probs[row])
         self.length += 1
-        is_over = self.length >= min(self.max_tokens, len(self._forced) + _LONGEST_WORD)
+        is_over = self.length >= min(self.max_tokens, len(self.forced_tokens) + _LONGEST_WORD)
         grown.sort(key=lambda each: -each.log_prob)
         if len(self.finished) == self.width:
             grown = [each for each in grown if each.log_prob > self.finished[-1].log_prob]
@@ -52,7 +52,7 @@ class WordSearch(Search):
         self, parent: Hypothesis, row: int, tokens: Sequence[int], log_probs: Sequence[float]
     ) -> list[Hypothesis]:
         """Its longer words. It finishes itself if it is likelier to end than to go on."""
-        word = parent.tokens()[len(self._forced) :]
+        word = parent.tokens()[len(self.forced_tokens) :]
         least = _LEAST_LOG_PROB_WITHIN if word else -math.inf
         grown, chance_of_ending = [], 0.0
         for place, (token, log_prob) in enumerate(zip(tokens, log_probs, strict=True)):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 from dragoman import LoadError, ModelInfo, ModelUnavailable
 from dragoman.catalog.catalog import Catalog, CatalogEntry
@@ -170,3 +171,52 @@ def test_a_caller_who_has_left_keeps_no_warm_model_from_others():
     wait_until(lambda: pool.models["fr:en"].opened)
     pool.give_back(left)
     assert not ask(pool, "de").empty()
+
+
+def loaded_names(pool):
+    return {model.info.name for model in pool.loaded}
+
+
+@pytest.fixture
+def shared_card(monkeypatch):
+    """A pool with no stated budget on a card of 100 MB, of which `card.others` are another's."""
+    monkeypatch.setattr("dragoman.runtime.pool.uses_gpu", lambda runtime: True)
+    pool, loader = pool_of(None)
+    card = SimpleNamespace(others=0, pool=pool, loader=loader)
+
+    def memory():
+        return (100 - card.others - len(pool.loaded)) * MEGABYTE, 100 * MEGABYTE
+
+    monkeypatch.setattr(torch.cuda, "mem_get_info", memory)
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda: len(pool.loaded) * MEGABYTE)
+    return card
+
+
+def test_another_program_on_the_card_makes_the_pool_evict(shared_card):
+    pool = shared_card.pool
+    for tag in TAGS[:3]:
+        use(pool, tag)
+    assert len(pool.loaded) == 3
+    shared_card.others = 97
+    use(pool, "it")
+    assert loaded_names(pool) == {"es:en", "it:en"}
+    shared_card.others = 0
+    use(pool, "nl")
+    assert len(pool.loaded) == 3
+
+
+@pytest.mark.parametrize(("room_for", "left"), [(2, {"es:en", "it:en"}), (0, set())])
+def test_a_load_that_runs_out_of_memory_evicts_until_it_fits(shared_card, room_for, left):
+    pool, load = shared_card.pool, shared_card.loader.load
+    for tag in TAGS[:3]:
+        use(pool, tag)
+
+    def load_if_there_is_room(entry):
+        if len(pool.loaded) >= room_for:
+            raise torch.OutOfMemoryError("the card is full")
+        return load(entry)
+
+    shared_card.loader.load = load_if_there_is_room
+    error = use(pool, "it").error
+    assert loaded_names(pool) == left
+    assert error is None if room_for else "the card is full" in error.message

@@ -12,8 +12,12 @@ from dragoman.kernels.torch_selection import select_tokens
 from dragoman.options import Options, Sampling
 from dragoman.search.constrained import ConstrainedSearch
 from dragoman.search.selection import selection_for
-from dragoman.text.terms.constraint import RequiredTerm, TermConstraint
-from dragoman.text.terms.token_tree import Node, Spellings
+from dragoman.translators.neural.terms.constraint import (
+    Node,
+    RequiredTerm,
+    Spellings,
+    TermConstraint,
+)
 from support.tables import END, every_output, log_prob_of, random_table
 
 VOCABULARY, LONGEST = 4, 5

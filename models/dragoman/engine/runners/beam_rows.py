@@ -4,11 +4,10 @@ import numpy as np
 
 from dragoman.engine.runners import passes as fields
 from dragoman.engine.runners.passes import Selected, Table
+from dragoman.engine.runners.runner import Span
 from dragoman.engine.scheduler import BatchBudget
 from dragoman.engine.work import Sentence
 from dragoman.search.beam_batch import BeamBatch, Indices
-
-Span = tuple[Sentence, int, int]  # with its first row, and the row after its last
 
 
 class BeamRows:
@@ -18,7 +17,7 @@ class BeamRows:
         capacity = budget.rows // width
         self.beams = BeamBatch(width, capacity, longest)
         self.index_of: dict[Sentence, int] = {}
-        self._remembered_steps, self._start_token = budget.remembered_steps, start_token
+        self._budget, self._start_token = budget, start_token
         self._sentences: dict[int, Sentence] = {}
         self._aligned: dict[Sentence, int] = {}  # those that keep their attention
         # By index: its source's first slot and length, and its rows in the last step.
@@ -46,7 +45,7 @@ class BeamRows:
         rows = np.empty((fields.ROW_FIELDS, beams.width, len(indices)), np.int32)
         rows[fields.TOKEN] = np.where(length, beams.tokens.take(indices, 0).T, self._start_token)
         rows[fields.POSITION], rows[fields.LENGTH] = length, length + 1
-        first_slot = start + size + beams.width * (length % self._remembered_steps)
+        first_slot = self._budget.target_slot(start, size, beams.width, length)
         rows[fields.SLOT] = first_slot + np.arange(beams.width)[:, None]
         rows[fields.SOURCE_START], rows[fields.SOURCE_LENGTH] = start, size
         rows[fields.PARENT] = was_at + beams.rows.take(indices, 0).T

@@ -3,14 +3,19 @@
 Many plain beam searches of one width advance together in arrays. Any other takes its own step.
 """
 
-import itertools
+import gc
+import logging
 import math
+import traceback
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from torch import Tensor
 
-from dragoman.engine.runners.beam_rows import BeamRows, Span
+from dragoman.engine.runners.beam_rows import BeamRows
 from dragoman.engine.runners.passes import (
     FEW_ROWS,
     LENGTH,
@@ -18,39 +23,53 @@ from dragoman.engine.runners.passes import (
     ROW_FIELDS,
     SLOT,
     TOKEN,
-    Passes,
-    Selected,
+    RecordedPasses,
+    lay_out_sources,
+)
+from dragoman.engine.runners.runner import (
+    GraphFailed,
+    Progress,
+    Span,
+    extend_searches,
+    keep_attention,
 )
 from dragoman.engine.scheduler import BatchBudget
 from dragoman.engine.work import Sentence
+from dragoman.kernels.cuda.capture import release_card_memory
 from dragoman.kernels.interface import Selection
+from dragoman.kernels.torch_kernels import TorchKernels
+from dragoman.nn.transformer import Transformer
 from dragoman.search.beam_batch import can_be_batched
-from dragoman.search.constrained import ConstrainedSearch
-from dragoman.search.selection import sampling_candidates, selection_for
+from dragoman.search.selection import selection_for
+
+logger = logging.getLogger("dragoman")
 
 ARRAY_ROWS = 48  # fewer rows of one width are quicker without arrays
 _STEPS_ALONE = 32
 
 
 class ModelRunner:
-    def __init__(self, passes: Passes, budget: BatchBudget, start_token: int) -> None:
-        self.passes, self.budget, self._start_token = passes, budget, start_token
-        self._cells = passes.rows.data
+    """The runner for a CPU, and a GPU's eager fallback. Each `advance` is one step."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        budget: BatchBudget,
+        start_token: int,
+        suppressed: Collection[int],
+        fallback: str | None = None,
+    ) -> None:
+        self.model, self.budget, self.fallback = model, budget, fallback
+        self.passes, self._start_token = RecordedPasses(model, budget, suppressed), start_token
+        self._cells = self.passes.rows.data
         self._first_rows: dict[Sentence, int] = {}  # where each single one was in the last step
         self._batches: dict[int, BeamRows] = {}  # by width
         self._batch_of: dict[Sentence, BeamRows] = {}
 
     def encode(self, sentences: Sequence[Sentence]) -> None:
-        sizes = np.array([len(sentence.source) for sentence in sentences])
-        tokens, positions, starts, lengths, slots = self.passes.sources[:, : sizes.sum()]
-        tokens[:] = list(itertools.chain.from_iterable(each.source for each in sentences))
-        starts[:], lengths[:] = (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
-        positions[:] = np.arange(len(tokens)) - starts
-        slots[:] = positions + np.repeat([sentence.first_slot for sentence in sentences], sizes)
-        self.passes.encode(len(tokens))
+        self.passes.encode(lay_out_sources(sentences, self.passes.sources))
 
-    def advance(self, running: Sequence[Sentence]) -> int:
-        """Gives every live hypothesis one more token, and returns how many there were."""
+    def advance(self, running: Sequence[Sentence]) -> Progress:
         singles = self._lay_out(self._not_batched(running))
         selection = selection_for((span[0].search for span in singles), self.passes.suppressed)
         batches = [batch for batch in self._batches.values() if batch.index_of]
@@ -61,13 +80,16 @@ class ModelRunner:
             aligned += batch.aligned()
         selected = self.passes.step(selection)
         if aligned:
-            self._keep_attention(aligned, len(selection.counts))
+            longest = max([len(span[0].source) for span in aligned])
+            weights = self.passes.alignment[: len(selection.counts), :longest]
+            keep_attention(aligned, weights.float().cpu().numpy(), self._logits_of)
         if singles:
-            self._extend(singles, selection, selected)
+            extend_searches(singles, selection, *selected, self._logits_of)
         for batch in batches:
             for sentence in batch.advance(selected):
                 del self._batch_of[sentence]
-        return len(selection.counts)
+        over = [sentence for sentence in running if not sentence.search.live]
+        return Progress(1, len(selection.counts), over)
 
     def advance_alone(self, sentence: Sentence, may_go_on: Callable[[], bool]) -> int:
         """More steps of a plain greedy search, which had the last step to itself. Returns how many.
@@ -80,12 +102,12 @@ class ModelRunner:
             return 0
         self._lay_out([sentence])
         selection, taken = Selection([1], self.passes.suppressed), []
-        first_slot = sentence.first_slot + len(sentence.source)
+        slot_at = partial(self.budget.target_slot, sentence.first_slot, len(sentence.source), 1)
         for position in range(search.length, min(search.max_tokens, search.length + _STEPS_ALONE)):
             if not may_go_on():
                 break
             cells[POSITION, 0], cells[LENGTH, 0] = position, position + 1
-            cells[SLOT, 0] = first_slot + position % self.budget.remembered_steps
+            cells[SLOT, 0] = slot_at(position)
             tokens, log_probs = self.passes.step(selection)
             cells[TOKEN, 0] = token = tokens.item(0)
             taken.append((token, log_prob := log_probs.item(0)))
@@ -96,10 +118,12 @@ class ModelRunner:
         return len(taken)
 
     def forget(self, sentence: Sentence) -> None:
-        """The sentence has left the engine."""
         self._first_rows.pop(sentence, None)
         if batch := self._batch_of.pop(sentence, None):
             batch.discard(sentence)
+
+    def without_graphs(self, failure: GraphFailed) -> "ModelRunner":
+        return self
 
     def _not_batched(self, running: Sequence[Sentence]) -> list[Sentence]:
         """Those that are left once all have joined a batch that can, and would gain by it."""
@@ -116,7 +140,7 @@ class ModelRunner:
             if not (batch and batch.index_of) and width * len(sentences) < ARRAY_ROWS:
                 continue
             if batch is None:
-                longest = self.passes.model.config.max_length
+                longest = self.model.config.max_length
                 batch = BeamRows(width, self.budget, longest, self._start_token)
                 self._batches[width] = batch
             for sentence in sentences:
@@ -131,7 +155,7 @@ class ModelRunner:
         for sentence in sentences:
             search, start, size = sentence.search, sentence.first_slot, len(sentence.source)
             position, was_at = search.length, self._first_rows.get(sentence, 0)
-            first_slot = start + size + search.width * (position % self.budget.remembered_steps)
+            first_slot = self.budget.target_slot(start, size, search.width, position)
             first = first_rows[sentence] = len(rows)
             for slot, each in enumerate(search.live, first_slot):
                 token = each.token if position else self._start_token
@@ -148,34 +172,31 @@ class ModelRunner:
                     self._cells[field, number] = row[field]
         return spans
 
-    def _extend(self, spans: Sequence[Span], selection: Selection, selected: Selected) -> None:
-        tokens, log_probs = (each[: spans[-1][2]].tolist() for each in selected)
-        for sentence, start, end in spans:
-            search = sentence.search
-            if search.recorder and not search.recorder.truncated and start in selection.draws:
-                logits = self.passes.model.decoder.output.logits(self.passes.states[start:end])
-                search.recorder.candidates = sampling_candidates(
-                    logits, selection.of_rows(range(start, end))
-                )
-            search.advance(tokens[start:end], log_probs[start:end])
+    def _logits_of(self, rows: Sequence[int]) -> Tensor:
+        return self.model.decoder.output.logits(self.passes.states[list(rows)])
 
-    def _keep_attention(self, spans: Sequence[Span], rows: int) -> None:
-        """Also answers what the constrained searches ask on seeing it."""
-        longest = max([len(span[0].source) for span in spans])
-        weights = self.passes.alignment[:rows, :longest].float().cpu().numpy()
-        questions = dict[int, tuple[ConstrainedSearch, int, list[int]]]()  # by the step's row
-        for sentence, start, end in spans:
-            assert sentence.attention is not None
-            sentence.attention.append(own := weights[start:end, : len(sentence.source)].copy())
-            if type(search := sentence.search) is ConstrainedSearch:
-                for row, asked in search.asks(own).items():
-                    questions[start + row] = search, row, list(asked)
-        if not questions:
-            return
-        output, states = self.passes.model.decoder.output, self.passes.states[list(questions)]
-        logits = output.logits(states).float().cpu().numpy()
-        # Row by row, so that no result depends on its batch.
-        for (search, row, asked), own in zip(questions.values(), logits, strict=True):
-            shifted = own - own.max()
-            log_probs = shifted[asked] - np.log(np.exp(shifted).sum())
-            search.tell(row, dict(zip(asked, log_probs.tolist(), strict=True)))
+
+def eager_runner(
+    model: Transformer,
+    budget: BatchBudget,
+    start_token: int,
+    suppressed: Collection[int],
+    failure: Exception,
+) -> ModelRunner:
+    """Runs a GPU's model on plain torch, after its fast path has failed.
+
+    It logs the traceback, since a first run on a card may be the only one to mend it from.
+    """
+    where, error = "its first check", failure.__cause__ or failure
+    if isinstance(failure, GraphFailed):
+        where = str(failure)
+    cause = " ".join(str(error).split())
+    cause = cause if len(cause) < 400 else f"{cause[:200]} ... {cause[-200:]}"
+    reason = f"the fast path failed in {where} ({type(error).__name__}: {cause})"
+    logger.warning("Running eagerly: %s.", reason, exc_info=failure)
+    for each in (failure, error):  # whose frames hold the fast path's cache
+        traceback.clear_frames(each.__traceback__)
+    gc.collect()
+    release_card_memory()
+    plain = model.with_kernels(TorchKernels(model.kernels.device, model.kernels.cache_dtype))
+    return ModelRunner(plain, replace(budget, standby_rows=0), start_token, suppressed, reason)

@@ -1,8 +1,8 @@
-"""The model's two passes over fixed buffers, and the way to run them that any kernels have."""
+"""The model's two passes over fixed buffers, for kernels that take one step at a time."""
 
-from collections.abc import Collection
+import itertools
+from collections.abc import Collection, Sequence
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from dragoman.engine.scheduler import BatchBudget
+from dragoman.engine.work import Sentence
 from dragoman.kernels.interface import KeyLookup, Outputs, Selection
 from dragoman.nn.transformer import Transformer
 
@@ -19,32 +20,23 @@ Selected = tuple[npt.NDArray[np.int32], npt.NDArray[np.float32]]  # as `OutputLa
 # The fields of a step's rows. PARENT is a row of the step before, and BANNED is a token or -1.
 ROW_FIELDS = 8
 TOKEN, POSITION, LENGTH, SLOT, SOURCE_START, SOURCE_LENGTH, PARENT, BANNED = range(ROW_FIELDS)
-SOURCE_FIELDS = 5  # `encode_into`'s tensors
+SOURCE_FIELDS = 5  # `_encode_into`'s tensors
 FEW_ROWS = 24  # for these, a Python loop is cheaper than bringing numpy's code into the cache
 
 
-class Passes(Protocol):
-    """The caller fills the first columns of a table, and runs its pass on that many."""
-
-    model: Transformer
-    sources: Table
-    rows: Table
-    suppressed: Tensor
-    # Of the last step. They may have more rows than it had.
-    states: Tensor
-    alignment: Tensor
-
-    @property
-    def fallback(self) -> str | None:
-        """Why a faster way to run them was given up."""
-
-    def encode(self, tokens: int) -> None: ...
-
-    def step(self, selection: Selection) -> Selected:
-        """The selection has a count for each row. The results hold until the next step."""
+def lay_out_sources(sentences: Sequence[Sentence], table: Table) -> int:
+    """Fills a column of the table for each of their tokens, and returns how many they are."""
+    sizes = np.array([len(sentence.source) for sentence in sentences])
+    tokens, positions, starts, lengths, slots = table[:SOURCE_FIELDS, : sizes.sum()]
+    all_tokens = itertools.chain.from_iterable([sentence.source for sentence in sentences])
+    tokens[:] = np.fromiter(all_tokens, np.int32, len(tokens))
+    starts[:], lengths[:] = (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
+    positions[:] = np.arange(len(tokens)) - starts
+    slots[:] = positions + np.repeat([sentence.first_slot for sentence in sentences], sizes)
+    return len(tokens)
 
 
-def encode_into(
+def _encode_into(
     model: Transformer,
     cache: Collection[Tensor],
     tokens: Tensor,
@@ -59,7 +51,7 @@ def encode_into(
     return ()
 
 
-def decode_rows(model: Transformer, cache: list[Tensor], paths: Tensor, *fields: Tensor) -> Outputs:
+def _decode(model: Transformer, cache: list[Tensor], paths: Tensor, *fields: Tensor) -> Outputs:
     """The states and the alignment. `paths[row, t]` is the slot of the row's t-th input, so
     reordering beams moves only integers."""
     history = KeyLookup(fields[LENGTH], fields[POSITION], paths=paths)
@@ -69,7 +61,7 @@ def decode_rows(model: Transformer, cache: list[Tensor], paths: Tensor, *fields:
     return states, alignment
 
 
-def add_bans(selection: Selection, table: Table) -> None:
+def _add_bans(selection: Selection, table: Table) -> None:
     """Gives the selection the tokens in its rows' field BANNED."""
     banned = table[BANNED, : len(selection.counts)]
     for row in np.flatnonzero(banned >= 0).tolist():
@@ -77,9 +69,10 @@ def add_bans(selection: Selection, table: Table) -> None:
 
 
 class RecordedPasses:
-    """With the C kernels, each pass is one call."""
+    """The caller fills the first columns of `sources` or `rows`, and runs its pass on that many.
 
-    fallback = None
+    With the C kernels, each pass is one call.
+    """
 
     def __init__(
         self, model: Transformer, budget: BatchBudget, suppressed: Collection[int]
@@ -88,14 +81,15 @@ class RecordedPasses:
         self.suppressed = torch.tensor(sorted(suppressed), dtype=torch.int32)
         self.sources = np.zeros((SOURCE_FIELDS, budget.encoder_tokens), np.int32)
         self.rows = np.zeros((ROW_FIELDS, budget.rows), np.int32)
+        # The first two are of the last step, and may have more rows than it had.
         self.states = self.alignment = self._selected_from = torch.empty(0)
         self._selected: Selected
         self._paths = np.zeros((budget.rows, model.config.max_length), np.int32)
         self._cells, self._path_cells = self.rows.data, self._paths.data
         cache, record = list(model.new_cache(budget.slots)), model.kernels.record
-        self._encode = record(partial(encode_into, model, cache), *torch.from_numpy(self.sources))
+        self._encode = record(partial(_encode_into, model, cache), *torch.from_numpy(self.sources))
         self._decode = record(
-            partial(decode_rows, model, cache),
+            partial(_decode, model, cache),
             torch.from_numpy(self._paths),
             *torch.from_numpy(self.rows[:PARENT]),
         )
@@ -104,10 +98,11 @@ class RecordedPasses:
         self._encode(tokens)
 
     def step(self, selection: Selection) -> Selected:
+        """The selection has a count for each row. The results hold until the next step."""
         count = len(selection.counts)
         self._extend_paths(count)
         if count > FEW_ROWS or max([self._cells[BANNED, row] for row in range(count)]) >= 0:
-            add_bans(selection, self.rows)
+            _add_bans(selection, self.rows)
         self.states, self.alignment = self._decode(count)
         tokens, log_probs = self.model.decoder.output.select(self.states, selection)
         if tokens is not self._selected_from:  # the C kernels fill the same two again and again

@@ -1,1 +1,1 @@
-"""The ops for a GPU: torch's own, with attention in Triton."""
+"""The ops and the search for a GPU, in Triton. docs/gpu.md describes how they fit together."""

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from support.kernels import VARIANTS
+from support.programs import program
 from support.running import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not VARIANTS, reason="no C kernels run here")]
@@ -40,10 +41,15 @@ def test_the_ops_pass_under_the_sanitizers(tmp_path):
         assert old in text
         (kernels / name).write_text(text.replace(old, new))
     flags = "-shared -fPIC -O1 -std=gnu11 -ffp-contract=off -pthread -fno-sanitize-recover=all"
-    command = ["gcc", *flags.split(), "-fsanitize=address,undefined", *kernels.glob("csrc/*.c")]
+    command = [
+        program("gcc"),
+        *flags.split(),
+        "-fsanitize=address,undefined",
+        *kernels.glob("csrc/*.c"),
+    ]
     subprocess.run([*command, "-o", kernels / "_compiled.so", "-lm"], check=True)
     runtimes = [
-        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        subprocess.check_output([program("gcc"), f"-print-file-name={name}"], text=True).strip()
         for name in ("libasan.so", "libstdc++.so.6")
     ]
     variables = {
@@ -51,15 +57,13 @@ def test_the_ops_pass_under_the_sanitizers(tmp_path):
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": "detect_leaks=0",  # Python's own, at exit
     }
-    program = (
+    script = (
         "import sys, pytest, dragoman\n"
         f"assert dragoman.__file__.startswith({str(tmp_path)!r})\n"
         "tests = 'tests/library/kernels/cpu/test_ops.py'\n"
         "sys.exit(pytest.main(['-qsx', '-m', 'not slow', '-p', 'no:schemathesis', tests]))"
     )
-    subprocess.run(
-        [sys.executable, "-c", program], cwd=ROOT, env=os.environ | variables, check=True
-    )
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=os.environ | variables, check=True)
 
 
 def test_the_pool_orders_memory_by_the_rules_of_c(tmp_path):
@@ -67,8 +71,8 @@ def test_the_pool_orders_memory_by_the_rules_of_c(tmp_path):
     sources, driver = ROOT / "models/dragoman/kernels/cpu/csrc", tmp_path / "driver"
     files = [sources / "pool.c", ROOT / "tests/support/pool_driver.c"]
     flags = ["-O1", "-g", "-pthread", "-fsanitize=thread", "-I", sources]
-    subprocess.run(["gcc", *flags, *files, "-o", driver], check=True)
+    subprocess.run([program("gcc"), *flags, *files, "-o", driver], check=True)
     # GCC 12's sanitizer cannot start where addresses are randomised as widely as on recent Linux.
-    fixed = ["setarch", "--addr-no-randomize"]
+    fixed = [program("setarch"), "--addr-no-randomize"]
     may_fix = subprocess.run([*fixed, "true"], capture_output=True).returncode == 0
     subprocess.run([*fixed, driver] if may_fix else [driver], check=True, timeout=120)

@@ -8,8 +8,6 @@ from functools import partial
 import pytest
 
 from dragoman import Beam, Greedy, InvalidField, Sampling, Translator
-from dragoman.engine.runners.choose import graph_runner
-from dragoman.engine.runners.graph_passes import GraphPasses
 from support.running import CAPTIONS
 from support.sentences import GERMAN, NEWS
 
@@ -114,16 +112,3 @@ def test_a_result_does_not_depend_on_its_batch(translator):
         together = list(callers.map(partial(translate, translator), [*CASES, *NEWS[:3]]))
     assert [each[0].text for each in alone] == [each[0].text for each in together]
     assert translator.info.kernels == "torch" or alone == together
-
-
-def test_the_torch_and_graph_runners_agree(t5_folder, monkeypatch):
-    texts, found = [*list(CASES)[3:], NEWS[0]], []
-    for graph in (False, True):
-        if graph:
-            monkeypatch.setattr("dragoman.runtime.loaded_model.choose_runner", graph_runner)
-        with Translator.load(t5_folder, kernels="torch", device="cpu", vet_models=False) as model:
-            found.append([each.text for each in translate(model, texts)])
-            assert isinstance(model.model.engine._runner.passes, GraphPasses) == graph
-            assert model.model.fallback is None
-    assert found[0] == found[1]
-    assert "offenen Anfragen" in found[0][0]
