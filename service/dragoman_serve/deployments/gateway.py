@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 from typing import Any
 
@@ -23,6 +24,8 @@ from dragoman_serve.metrics.report import REPORT_SECONDS, ReplicaReport
 from dragoman_serve.settings import Settings
 
 _STOP_SECONDS = 5
+_M_MMAP_THRESHOLD = -3  # glibc's name for an option of mallopt
+_LARGE_BLOCK_BYTES = 512 << 10
 
 
 class GatewayReplica:
@@ -38,6 +41,7 @@ class GatewayReplica:
     ) -> None:
         confine_replica_port()
         configure_logs(settings.log_level)
+        _give_back_large_blocks()
         name = serve.get_replica_context().replica_id.unique_id
         self._gateway, self._has_peers = (
             Gateway(RemotePool(handle), settings, name),
@@ -129,6 +133,12 @@ class GatewayReplica:
         """Serve awaits this when it stops a replica, after the requests that it routed there."""
         if hasattr(self, "_loops"):
             await self.drain()
+
+
+def _give_back_large_blocks() -> None:
+    """Left to itself, glibc keeps freed blocks of up to 32 MiB, and does so for each thread."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
 
 
 GatewayIngress = serve.ingress()(GatewayReplica)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import json
 import re
 import time
@@ -134,8 +135,11 @@ def _check_length(size: int, limit: int) -> None:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
+    body = io.BytesIO()  # unlike a list or a bytearray, it gives bytes without a second copy
     async with contextlib.aclosing(request.state.body.chunks(request, limit)) as chunks:
-        return b"".join([chunk async for chunk in chunks])
+        async for chunk in chunks:
+            body.write(chunk)
+    return body.getvalue()
 
 
 async def read_json(request: Request, limit: int) -> object:
