@@ -20,7 +20,7 @@ from dragoman.loaders.tokenizer import PieceTokenizer
 from dragoman.options import Options
 from dragoman.results import WarningCode
 from dragoman.search.hypothesis import Finished, Hypothesis
-from dragoman.text.checks import warnings_for
+from dragoman.text.checks import check
 from dragoman.text.formats import parse
 from dragoman.text.sentences import Segmenter
 from dragoman.translators.interface import Leg
@@ -125,7 +125,7 @@ def warnings_with(bench: Bench, segment: ModelSegment, reference: str) -> dict[W
         bench.profile.speller(bench.leg.route.target),
     )
     [candidate] = NeuralTranslator(bench.profile).candidates(segment, [draft], bench.leg)
-    return dict(warnings_for(segment, candidate, bench.leg.route))
+    return dict(check(segment, candidate, bench.leg.route))
 
 
 def measure(bench: Bench, lines: list[str], references: list[str], *, show: bool) -> str:

@@ -1,4 +1,4 @@
-"""The checks of a result. They read only text, so they are the same whoever wrote it."""
+"""The checks of a result, which mend what they can. They read only text, whoever wrote it."""
 
 import itertools
 from collections import Counter
@@ -11,7 +11,8 @@ from dragoman.errors import brief
 from dragoman.results import WarningCode
 from dragoman.text.copies import copied_words, is_whole_copy
 from dragoman.text.formats.block import Mark
-from dragoman.text.numbers import number_warnings
+from dragoman.text.number_mending import number_edits
+from dragoman.text.numbers import compare
 from dragoman.text.scripts import LETTER, LETTERS, comparable_length
 from dragoman.text.segment import Candidate, Piece, Segment, SentenceWarning
 from dragoman.text.spans import LONGEST_WORD, Span, SpanKind
@@ -44,9 +45,9 @@ def source_warnings(segment: Segment) -> list[SentenceWarning]:
     return warnings
 
 
-def mend(segment: Segment, candidate: Candidate) -> None:
+def _mend_placeholders(segment: Segment, candidate: Candidate) -> None:
     """Makes sure that the candidate has each span and each mark once, and that its pairs nest."""
-    if (segment.spans or segment.marks) and not candidate.prefix:
+    if not candidate.prefix:
         pieces = _with_marks(segment, _with_spans(segment, candidate.pieces))
         if pieces != candidate.pieces:
             candidate.pieces = pieces
@@ -87,13 +88,42 @@ def _is_nested(marks: list[Mark]) -> bool:
     return True
 
 
-def warnings_for(segment: Segment, candidate: Candidate, route: Route) -> list[SentenceWarning]:
-    """What a caller should know about a sentence before trusting its translation."""
+def _mend_numbers(
+    source: str, candidate: Candidate, route: Route, locale: str
+) -> list[SentenceWarning]:
+    """Returns the warnings of what is still wrong."""
+    for is_last in (False, False, False, True):  # signs, then values, then units
+        output = candidate.prose
+        if not (comparison := compare(source, route.source, output, route.target)):
+            break
+        # The comparison's text has plain digits and signs. Only what it did not change is edited.
+        plain = comparison.target.text
+        edits = [] if is_last else number_edits(comparison, locale)
+        edits = [
+            each
+            for each in edits
+            if plain[slice(*each[:2])].split() == output[slice(*each[:2])].split()
+        ]
+        if edits:
+            candidate.edit(edits)
+        if not edits or candidate.prose == output:
+            return list(comparison.warnings())
+    return []
+
+
+def check(
+    segment: Segment, candidate: Candidate, route: Route, variant: str | None = None
+) -> list[SentenceWarning]:
+    """Mends the candidate, and returns what a caller should still know before trusting it."""
+    if segment.spans or segment.marks:
+        _mend_placeholders(segment, candidate)
     warnings = source_warnings(segment) if segment.spans or segment.was_cut else []
     warnings += candidate.warnings
     if not segment.has_words:
         return warnings
-    source, output = segment.prose, candidate.prose
+    source = segment.prose
+    of_numbers = _mend_numbers(source, candidate, route, variant or route.target)
+    output = candidate.prose
     if segment.terms:
         entries = candidate.missing_terms
         warnings += missing_terms(_absent(segment, output, route) if entries is None else entries)
@@ -105,7 +135,7 @@ def warnings_for(segment: Segment, candidate: Candidate, route: Route) -> list[S
     elif ratio > _LONGEST_RATIO:
         message = "the translation is far longer, and may add to it"
         warnings.append((WarningCode.OUTPUT_TOO_LONG, message))
-    warnings += number_warnings(source, segment.language, output, route.target)
+    warnings += of_numbers
     has_copied = candidate.has_copied_words
     if copied_words(source, output, route) if has_copied is None else has_copied:
         message = "the model left some or all of the words untranslated"

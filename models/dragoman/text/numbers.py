@@ -31,17 +31,17 @@ _DIGIT = regex.compile(
 )
 _ANY_DIGIT = re.compile("[0-9]")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
-_NUMBER = re.compile(
+NUMBER = re.compile(
     r"[0-9]{1,3}(?:[^\S\x1c-\x1f][0-9]{3}(?![0-9]))++(?:[.,][0-9]++)?|[0-9]++(?:[.,:'’][0-9]++)*+"
 )
 _LONGEST_NUMBER = 40  # characters. A longer one is compared piece by piece.
 _DIGITS = regex.compile(rf"[0-9]{{1,{_LONGEST_NUMBER}}}")
 _SEPARATORS = str.maketrans("٫٬،", ".,,")
-_GROUPED = regex.compile(
+GROUPED = regex.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<sign>[.,'’\s])(?:\d{2,3}(?P=sign))*\d{3})"
     r"(?:(?!(?P=sign))[.,](?P<part>\d+))?"
 )
-_DECIMAL = regex.compile(r"(?P<whole>\d+)(?:[.,](?P<part>\d+))?")
+DECIMAL = regex.compile(r"(?P<whole>\d+)(?:[.,](?P<part>\d+))?")
 _CLOCK = regex.compile(r"(?P<hour>[01]?\d|2[0-4])(?:[.:](?P<minute>[0-5]\d))?")
 _HOUR_SIGN = regex.compile(
     r"(?i)\s?(?:(?:(?P<half>[ap])\.?\s?m|h|uhr|heures?|horas?|o['’]clock|ч)(?!\p{L})|[時时点點시]|น\.)"
@@ -75,7 +75,8 @@ class Number:
 def with_plain_digits(text: str) -> str:
     if is_simple(text) and unicodedata.is_normalized("NFKC", text):
         return text
-    text = unicodedata.normalize("NFKC", text).translate(_SEPARATORS)
+    # An ellipsis would become three signs, and move what follows it.
+    text = unicodedata.normalize("NFKC", text.replace("…", "!")).translate(_SEPARATORS)
     if not _OTHER_DIGIT.search(text):
         return text
     return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
@@ -84,7 +85,7 @@ def with_plain_digits(text: str) -> str:
 def read_numbers(text: str, language: str) -> list[Number]:
     """The text must have plain digits."""
     numbers: list[Number] = []
-    for match in _NUMBER.finditer(text):
+    for match in NUMBER.finditer(text):
         for number in _numbers_in(match, language):
             if numbers and _continues(numbers[-1], number, text):
                 number = _sum(numbers.pop(), number, text)
@@ -123,6 +124,15 @@ def _numbers_in(match: re.Match[str], language: str) -> Iterator[Number]:
         )
 
 
+def may_be_a_time(text: str, start: int, end: int) -> bool:
+    return bool(_CLOCK.fullmatch(text, start, end)) and bool(
+        ":" in text[start:end]
+        or _HOUR_SIGN.match(text, end)
+        or _BEFORE_AN_HOUR.match(text, 0, start)
+        or _UNTIL_AN_HOUR.match(text, end)
+    )
+
+
 def _parts(match: re.Match[str]) -> Iterator[Number]:
     for digits in _DIGITS.finditer(match.string, *match.span()):
         is_zero_minutes = digits[0] == "00" and digits.start() > match.start()
@@ -137,7 +147,7 @@ def _values(written: str) -> set[Fraction]:
     """Languages differ in which sign parts the thousands, and which the decimals."""
     if written.isdigit():
         return {Fraction(int(written))}
-    grouped, decimal = _GROUPED.fullmatch(written), _DECIMAL.fullmatch(written)
+    grouped, decimal = GROUPED.fullmatch(written), DECIMAL.fullmatch(written)
     readings = filter(None, [grouped] if grouped and written[-1] == "0" else [grouped, decimal])
     return {
         Fraction("".join(filter(str.isdigit, reading["whole"])) + "." + (reading["part"] or "0"))
@@ -296,7 +306,7 @@ def _folded(text: str) -> str:
     return regex.sub(r"[\u0300-\u036f\p{Cf}]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
-class _Side:
+class Side:
     """The source or the translation, with plain digits."""
 
     def __init__(self, text: str, language: str) -> None:
@@ -316,51 +326,68 @@ class _Side:
         return any(says_in_words(self.text, self.language, value) for value in values)
 
 
+class Comparison:
+    """The numbers and units of a source and its translation, which both have plain digits."""
+
+    def __init__(self, source: Side, target: Side) -> None:
+        self.source, self.target = source, target
+        measured = quantities(source.text, source.numbers)
+        measured_anew = quantities(target.text, target.numbers) if measured else []
+        converted = list(conversions(measured, measured_anew))
+        self.measured = {quantity.number for quantity in measured}
+        self.converted = {quantity.number for quantity in converted}
+        self.swapped = swapped_units(measured, measured_anew, converted)
+        lost, new = _unmatched(source.numbers, target.numbers)
+        lost, new = ([each for each in side if each not in self.converted] for side in (lost, new))
+        lost_parts, new_parts = _by_parts(lost, new)
+        self.lost = [number for number in lost if not target.accounts_for(number)]
+        self.new = [number for number in new if not source.accounts_for(number)]
+        self.agree = all(map(target.needs_no_digits_for, _among(lost_parts, self.lost))) and all(
+            map(source.needs_no_digits_for, _among(new_parts, self.new))
+        )
+
+    def warnings(self) -> Iterator[tuple[WarningCode, str]]:
+        if not self.agree:
+            only_source, only_target = (
+                ", ".join(number.written for number in numbers) or "none"
+                for numbers in (self.lost, self.new)
+            )
+            yield (
+                WarningCode.NUMBER_CHANGED,
+                f"the numbers differ: only the source has {only_source};"
+                f" only the translation has {only_target}",
+            )
+        for one, other in self.swapped[:1]:
+            before, after = brief(one.written), brief(other.written)
+            message = f"the source has {before}, and the translation has {after}"
+            yield WarningCode.UNIT_CHANGED, message
+
+
+def compare(source: str, source_language: str, target: str, language: str) -> Comparison | None:
+    """None if it is plain that the numbers are right."""
+    source, target = with_plain_digits(source), with_plain_digits(target)
+    if _plainly_agree(source, target):
+        return None
+    return Comparison(Side(source, source_language), Side(target, language))
+
+
 def number_warnings(
-    source_text: str, source_language: str, target_text: str, target_language: str
-) -> Iterator[tuple[WarningCode, str]]:
-    source_text, target_text = with_plain_digits(source_text), with_plain_digits(target_text)
-    if _plainly_agree(source_text, target_text):
-        return
-    source, target = _Side(source_text, source_language), _Side(target_text, target_language)
-    measured = quantities(source.text, source.numbers)
-    if not (source.numbers or target.numbers or measured):
-        return
-    measured_anew = quantities(target.text, target.numbers) if measured else []
-    converted = list(conversions(measured, measured_anew))
-    settled = {quantity.number for quantity in converted}
-    lost, new = _unmatched(source.numbers, target.numbers)
-    lost, new = ([number for number in side if number not in settled] for side in (lost, new))
-    lost_parts, new_parts = _by_parts(lost, new)
-    lost = [number for number in lost if not target.accounts_for(number)]
-    new = [number for number in new if not source.accounts_for(number)]
-    parts_agree = all(map(target.needs_no_digits_for, _among(lost_parts, lost))) and all(
-        map(source.needs_no_digits_for, _among(new_parts, new))
-    )
-    if not parts_agree:
-        only_source, only_target = (
-            ", ".join(number.written for number in numbers) or "none" for numbers in (lost, new)
-        )
-        yield (
-            WarningCode.NUMBER_CHANGED,
-            f"the numbers differ: only the source has {only_source};"
-            f" only the translation has {only_target}",
-        )
-    if swapped := swapped_units(measured, measured_anew, converted):
-        before, after = map(brief, swapped)
-        yield WarningCode.UNIT_CHANGED, f"the source has {before}, and the translation has {after}"
+    source: str, source_language: str, target: str, language: str
+) -> list[tuple[WarningCode, str]]:
+    comparison = compare(source, source_language, target, language)
+    return list(comparison.warnings()) if comparison else []
 
 
 def _plainly_agree(source: str, target: str) -> bool:
-    """The short way: no unit or word of scale, and the same numbers written in the same way."""
+    """The short way: no unit or word of scale, and the same numbers, all in bare digits."""
     if may_name_a_unit(source):
         return False
     if not _ANY_DIGIT.search(source):
         return not _ANY_DIGIT.search(target)
-    ours, theirs = list(_NUMBER.finditer(source)), list(_NUMBER.finditer(target))
+    ours, theirs = list(NUMBER.finditer(source)), list(NUMBER.finditer(target))
     if sorted([each[0] for each in ours]) != sorted([each[0] for each in theirs]):
         return False
-    if any(has_unit_sign(source, each.end()) for each in ours):
+    if any(not each[0].isdigit() or has_unit_sign(source, each.end()) for each in ours):
         return False
     return not any(_SCALE.match(each.string, each.end()) for each in ours + theirs)
 

@@ -133,6 +133,8 @@ class Candidate:
                 if isinstance(piece, str):  # of a word that tags cut, the first part takes it all
                     self.pieces[index] = piece[: max(0, start - at)] + new + piece[end - at :]
                     new = ""
+                elif isinstance(piece, Verbatim) and at >= start:
+                    self.pieces[index] = ""
         self.pieces = [piece for piece in self.pieces if piece != ""]
 
 

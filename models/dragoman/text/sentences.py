@@ -4,6 +4,7 @@ import bisect
 import functools
 import heapq
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
@@ -33,6 +34,7 @@ _BLANK = r"[\s\u200b-\u200f\ufeff]"
 _LEADING = regex.compile(rf"(?:{_BLANK}++|{DECORATION}|(?:[-–—*•·>]|\#++|\d{{1,3}}\))\s)*+")
 # A joiner after a letter is part of the word's spelling.
 _BLANKS_BEFORE = regex.compile(rf"(?r)(?:{_BLANK}(?<![\p{{L}}\p{{M}}][\u200c\u200d]))*")
+_NEW_WORD = regex.compile(r"(?<=\w)(?:\p{Lu}\p{Ll}|(?<=\p{Ll})\p{Lu}|(?<=\D)\d|(?<=\d)\D)")
 _LINE_END = regex.compile(r"[\r\n]++")
 # In a script without spaces each cluster counts as a word, so one unreadable letter hides no more.
 _LETTER = rf"[[\w\p{{No}}]--{UNSPACED}]"
@@ -174,7 +176,7 @@ class Segmenter:
         terms = None
         if self._glossary and self._inflects:
             terms = functools.partial(self._glossary.find, lexicon=lexicon_of(language))
-        spans = list(self._spans(block, terms))
+        spans = self._spans(block, terms)
         filled = masked(block.text, _fillers(block.text, spans)) if spans else block.text
         prose, start = _Prose(block, language, escapes, spans, filled, terms), 0
         for end in self._ends(block, filled, language):
@@ -197,23 +199,39 @@ class Segmenter:
             (mark.position for mark in block.marks if parts_sentences(mark)),
         )
 
-    def _spans(self, block: Block, find_terms: TermFinder | None) -> Iterator[Span]:
-        """None reaches across a mark, so each can move as a whole."""
+    def _spans(self, block: Block, find_terms: TermFinder | None) -> list[Span]:
+        """In order. Only a term may reach across a mark, so any other span can move as a whole."""
         text, glossary = block.text, self._glossary
         if not block.marks and not glossary:
-            yield from protected_spans(text, 0, len(text))
-            return
+            return list(protected_spans(text, 0, len(text)))
         edges = [0, *(mark.position for mark in block.marks), len(text)]
-        for start, end in itertools.pairwise(edges):
-            if not glossary:
-                yield from protected_spans(text, start, end)
-                continue
-            for span in protected_spans(text, start, end):
-                yield from (find_terms or glossary.find)(text, start, span.start)
-                terms = list(glossary.find(text, span.start, span.end))
-                yield terms[0] if terms and terms[0][:2] == span[:2] else span
-                start = span.end
-            yield from (find_terms or glossary.find)(text, start, end)
+        protected = [s for edge in itertools.pairwise(edges) for s in protected_spans(text, *edge)]
+        if not glossary:
+            return protected
+        spans, start = list[Span](), 0
+        for span in protected:
+            spans += _terms_among_marks(block, start, span.start, find_terms or glossary.find)
+            terms = list(glossary.find(text, span.start, span.end))
+            spans.append(terms[0] if terms and terms[0][:2] == span[:2] else span)
+            start = span.end
+        return spans + _terms_among_marks(block, start, len(text), find_terms or glossary.find)
+
+
+def _terms_among_marks(block: Block, start: int, end: int, find: TermFinder) -> list[Span]:
+    """A term may have tags anywhere in it, since editors cut their runs of text anywhere.
+
+    A tag also ends a word if a capital or a digit follows it, as in <b>Note</b><i>Dogs</i>.
+    """
+    text, marks = block.text, block.marks_within(start + 1, end - 1)
+    walls = [start, *(mark.position for mark in marks if parts_sentences(mark)), end]
+    whole = [term for edge in itertools.pairwise(walls) for term in find(text, *edge)]
+    cuts = [at for mark in marks if _NEW_WORD.match(text, at := mark.position)]
+    if not cuts:
+        return whole
+    taken = {position for term in whole for position in range(term.start, term.end)}
+    edges = itertools.pairwise(sorted({*walls, *cuts}))
+    parted = (term for edge in edges for term in find(text, *edge))
+    return sorted(whole + [term for term in parted if taken.isdisjoint(range(*term[:2]))])
 
 
 def _fillers(text: str, spans: list[Span]) -> Iterator[tuple[int, str]]:
@@ -224,7 +242,7 @@ def _fillers(text: str, spans: list[Span]) -> Iterator[tuple[int, str]]:
             yield start, "X".ljust(end - start, "x")
 
 
-class _KeptSpace(NamedTuple):
+class KeptSpace(NamedTuple):
     """A space that the translation should have too, as the source wrote it."""
 
     raw: str
@@ -240,24 +258,25 @@ class SegmentWriter:
     def __init__(self, sentence: Sentence) -> None:
         prose, start, end = self._sentence = sentence
         self._block, self._text, self._marks = prose.block, prose.block.text, sentence.marks
-        self._parts: list[str | Span | Mark | _KeptSpace] = []
+        self._parts: list[str | Span | Mark | KeptSpace] = []
         self._terms: list[tuple[int, int, Span]] = []  # each with its range of the parts
         self._escapes = dict(prose.escapes)
         self._accelerator: Accelerator | None = None
+        self._term_start: int | None = None  # of the term that is being listed
         self._starts: list[int] = []  # of each part in the text, once that is written
         spans = self._hide_accelerator(start, end, sentence.spans)
         if prose.find_terms and self._accelerator:
             spans = [*spans, *self._term_around(self._accelerator, spans, prose.find_terms)]
-        stops: list[tuple[int, Mark | Span]] = [(mark.position, mark) for mark in self._marks]
-        stops += ((span.start, span) for span in spans)
-        for position, stop in sorted(stops, key=lambda each: each[0]):
-            self._words(start, position)
-            if isinstance(stop, Span) and stop.kind is SpanKind.INFLECTED_TERM:
-                self._add_term(stop)
+        waiting = deque(self._marks)
+        for span in sorted(spans):
+            self._words_and_marks(start, span.start, _take(waiting, span.start))
+            inner = _take(waiting, span.end - 1)
+            if span.kind is SpanKind.INFLECTED_TERM:
+                self._add_term(span, inner)
             else:
-                self._add(stop)
-            start = stop.end if isinstance(stop, Span) else position
-        self._words(start, end)
+                self._add_around(span, inner)
+            start = span.end
+        self._words_and_marks(start, end, waiting)
 
     def spell(self, word: str) -> str | None:
         """The word as the translator should read it, or None if it cannot."""
@@ -283,15 +302,37 @@ class SegmentWriter:
         self._starts = self._write_text(segment)
         return segment
 
-    def _add_term(self, span: Span) -> None:
+    def _words_and_marks(self, start: int, end: int, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            self._words(start, mark.position)
+            self._parts.append(mark)
+            start = mark.position
+        self._words(start, end)
+
+    def _add_term(self, span: Span, marks: list[Mark]) -> None:
         """A term that the translator cannot read is written exactly as its entry gives it."""
         words = self._text[span.start : span.end].split()
         if any(self.spell(word) is None for word in words):
-            self._add(span._replace(kind=SpanKind.TERM))
+            self._add_around(span._replace(kind=SpanKind.TERM), marks)
             return
-        first = len(self._parts)
-        self._words(span.start, span.end)
+        first, self._term_start = len(self._parts), span.start
+        self._words_and_marks(span.start, span.end, marks)
         self._terms.append((first, len(self._parts), span))
+        self._term_start = None
+
+    def _add_around(self, span: Span, marks: list[Mark]) -> None:
+        """The marks inside a span move to its edges.
+
+        An element that holds a part of it gets all of it. Of several, the longest part's does.
+        """
+        edges = [span.start, *(mark.position for mark in marks), span.end]
+        if len(marks) == 1 or (len(marks) == 2 and marks[0].partner is marks[1]):
+            before = int(marks[0].opens)
+        else:
+            before = max(range(len(marks) + 1), key=lambda part: edges[part + 1] - edges[part])
+        self._parts += marks[:before]
+        self._add(span)
+        self._parts += marks[before:]
 
     def _hide_accelerator(self, start: int, end: int, spans: list[Span]) -> list[Span]:
         """Returns the spans without the accelerator's word, which looks like an identifier."""
@@ -318,8 +359,7 @@ class SegmentWriter:
         for term in terms(self._text[:sign] + self._text[sign + 1 :], start, end - 1):
             if term.kind is SpanKind.INFLECTED_TERM and term.start <= sign < term.end:
                 first, last = term.start + (term.start == sign), term.end + 1
-                is_taken = any(span.start < last and first < span.end for span in spans)
-                if not is_taken and not any(first < mark.position < last for mark in self._marks):
+                if not any(span.start < last and first < span.end for span in spans):
                     yield term._replace(start=first, end=last)
 
     def _words(self, start: int, end: int) -> None:
@@ -329,13 +369,13 @@ class SegmentWriter:
             elif match["space"]:
                 is_line_break = "\n" in word or "\r" in word
                 if is_line_break or word in _NO_BREAK_SPACES:
-                    self._parts.append(_KeptSpace(self._block.raw(*match.span()), is_line_break))
+                    self._parts.append(KeptSpace(self._block.raw(*match.span()), is_line_break))
                 else:
                     self._parts.append(" ")
             elif (spelt := self.spell(word)) is None:
                 self._add(Span(*match.span(), SpanKind.UNSPELLABLE))
             elif spelt:
-                if match.start() == start:
+                if match.start() == start and self._term_start in (None, start):
                     self._part_from_word_before(spelt)
                 self._parts.append(spelt)
                 if not word.isalnum():
@@ -360,10 +400,10 @@ class SegmentWriter:
             closing = next((i for i, mark in enumerate(marks) if mark.opens), len(marks))
             parts.insert(first + closing, " ")
 
-    def _add(self, stop: Span | Mark) -> None:
+    def _add(self, stop: Span) -> None:
         """Spans that touch become one, as do unspellable words in a row."""
         parts = self._parts
-        if isinstance(stop, Span) and stop.kind is not SpanKind.TERM:
+        if stop.kind is not SpanKind.TERM:
             spaced = stop.kind is SpanKind.UNSPELLABLE and parts[-1:] == [" "]
             before = parts[-1 - spaced] if len(parts) > spaced else None
             if isinstance(before, Span) and (
@@ -403,7 +443,7 @@ class SegmentWriter:
             after_span, here = isinstance(part, Span), (len(text), len(text) + len(word))
             if after_span:
                 stand_ins.append(here)
-            elif isinstance(part, _KeptSpace):
+            elif isinstance(part, KeptSpace):
                 kept = breaks if part.is_line_break else no_break_spaces
                 kept.append((len(text), part.raw))
             text += word if word != " " or not text.endswith(" ") else ""
@@ -418,3 +458,11 @@ class SegmentWriter:
             for first, last, span in self._terms
         ]
         return starts
+
+
+def _take(marks: deque[Mark], position: int) -> list[Mark]:
+    """Removes those up to this position."""
+    taken = []
+    while marks and marks[0].position <= position:
+        taken.append(marks.popleft())
+    return taken

@@ -39,6 +39,8 @@ DECORATION = (  # a terminal's colour code, an emoji's short code, or an emoji
 _ENDING = r"(?: \p{Ll}{1,2} \b )?"  # a placeholder keeps a short ending, as in {n}th or %dx
 LONGEST_WORD = 64  # characters
 _SIGN = rf"[^\w\s{SPACED_LETTER}]"
+_IN_A_FORMULA = r"(?:\\[^\n]|[^$\\\n])"
+_FORMULA = r"(?=[^$\n]{0,500}?(?:[\\^_=+*<>]|[ ][-/][ ]))"  # it holds a sign of mathematics
 _AT_A_SIGN = r"(?=[{<$%\#])"
 _NOT_IN_A_NAME = r"(?<![\w.-])"
 _WORD_START, _REST_OF_WORD = r"(?<!\w)", r"\w*+ (?:\(\))?"
@@ -115,6 +117,17 @@ SPAN_PATTERNS = (
     SpanPattern(
         "braced_placeholder", "${user {name}}", r"[$%\#]?" + _braces(3) + _ENDING, _AT_A_SIGN
     ),
+    # Prices and a shell's variables have dollar signs too, but none that ends a formula.
+    SpanPattern(
+        "inline_tex",
+        "$area = width * height$",
+        rf"""(?<![\w$\\]) (?: \$\$ {_FORMULA} {_IN_A_FORMULA}{{1,500}}+ \$\$
+            | \$ (?=\S) (?: {_FORMULA} | (?![\d.,]) (?!{_IN_A_FORMULA}{{0,500}}?\p{{L}}{{3}}) )
+                {_IN_A_FORMULA}{{1,500}}+ (?<=\S) \$
+            | (?<!\d\s) \$ [ ] (?!\d) {_FORMULA} {_IN_A_FORMULA}{{1,500}}+ (?<=[ ]) \$ (?![ ]?\d)
+            ) (?![\w{{(])""",
+        _AT_A_SIGN,
+    ),
     SpanPattern(
         "shell_variable",
         "$HOME",
@@ -142,6 +155,12 @@ SPAN_PATTERNS = (
         r"C:\Users\me",
         rf"""(?<![\w:\\]) (?:[A-Za-z]:|\\)\\
             (?:[^\s"]|{_STEP_OF_A_PATH})* (?:{_IN_A_NAME}|{_STEP_OF_A_PATH})""",
+    ),
+    SpanPattern(
+        "bracketed_tex",
+        r"\(width \times height\)",
+        r"""\\\( (?=[^\n]{0,300}?[\\^_=+*<>](?![()])) (?:(?!\\[()])[^\n]){1,500}+ \\\)
+            | \\\[ (?=[^\n]{0,300}?[\\^_=+*<>](?![\[\]])) (?:(?!\\[\[\]])[^\n]){1,500}+ \\\]""",
     ),
     SpanPattern("backslash_escape", r"\n", r"\\(?:[nrtNh]|u[0-9a-fA-F]{4})"),
     SpanPattern(
@@ -230,9 +249,11 @@ def _mask(match: regex.Match[str]) -> str:
 
 
 def protected_spans(text: str, start: int, end: int) -> Iterator[Span]:
-    start = _PROSE.match(text, start, end).end()  # type: ignore[union-attr]
-    if start == end:
+    prose_end = _PROSE.match(text, start, end).end()  # type: ignore[union-attr]
+    if prose_end == end:
         return
+    if text.find("$", prose_end, end) < 0:  # else what looked like a price may start a formula
+        start = prose_end
     seen = as_patterns_see_it(text[start:end])
     for match in _PROTECTED.finditer(seen, concurrent=end - start > 2000):
         kind = SpanKind.ORNAMENT if match["ornament"] else SpanKind.CODE

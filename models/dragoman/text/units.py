@@ -46,6 +46,7 @@ class Unit(NamedTuple):
 
 # Babel has CLDR's names of units, but mostly in the nominative alone, so it would miss "Kilometern"
 # and "Quadratmeilen". Nor does it say which names have other meanings, as "Zoll" and "livre" do.
+# So this table reads units, and Babel only writes them.
 UNITS = (
     Unit(
         "inch",
@@ -130,6 +131,7 @@ class Quantity(NamedTuple):
     unit: Unit
     written: str
     number: Amount | None
+    start: int  # of the unit's name
 
 
 def quantities(text: str, numbers: Sequence[Amount]) -> list[Quantity]:
@@ -139,12 +141,14 @@ def quantities(text: str, numbers: Sequence[Amount]) -> list[Quantity]:
     found: dict[int, Quantity] = {}
     for match in _names_in(text):
         number = after.get(match.start()) or before.get(match.end())
-        found[match.start()] = Quantity(_unit_of(match), match[0], number)
+        found[match.start()] = Quantity(_unit_of(match), match[0], number, match.start())
     for number in numbers:
         sign = _SIGNS.match(text, number.end)
         is_money = number.start > 0 and text[number.start - 1] in _CURRENCY_SIGNS  # as in £5m
         if sign and sign.lastgroup and not is_money:
-            quantity = Quantity(_unit_of(sign), sign[sign.lastgroup], number)
+            quantity = Quantity(
+                _unit_of(sign), sign[sign.lastgroup], number, sign.start(sign.lastgroup)
+            )
             found.setdefault(sign.start(sign.lastgroup), quantity)
     by_number = {quantity.number: quantity for quantity in found.values()}
     for first, second in itertools.pairwise(numbers):  # a range has one unit for both its ends
@@ -204,14 +208,15 @@ def conversions(source: list[Quantity], target: list[Quantity]) -> Iterator[Quan
 
 def swapped_units(
     source: list[Quantity], target: list[Quantity], converted: list[Quantity]
-) -> tuple[str, str] | None:
-    """A unit that only the source has, and one of the same kind that only the translation has."""
+) -> list[tuple[Quantity, Quantity]]:
+    """Each unit that only the source has, with each of its kind that only the translation has."""
     lost, new = _fewer_in(source, target), _fewer_in(target, source)
-    for one, other in itertools.product(lost, new):
-        is_same_kind = one.unit.sizes.keys() & other.unit.sizes.keys()
-        if is_same_kind and one not in converted and other not in converted:
-            return one.written, other.written
-    return None
+    return [
+        (one, other)
+        for one, other in itertools.product(lost, new)
+        if one.unit.sizes.keys() & other.unit.sizes.keys()
+        if one not in converted and other not in converted
+    ]
 
 
 def _fewer_in(quantities: list[Quantity], others: list[Quantity]) -> list[Quantity]:

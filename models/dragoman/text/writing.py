@@ -8,7 +8,7 @@ import regex
 from dragoman.catalog.routes import Route
 from dragoman.text.accelerator import with_accelerator
 from dragoman.text.assembly import TextPart
-from dragoman.text.checks import mend, source_warnings, warnings_for
+from dragoman.text.checks import check, source_warnings
 from dragoman.text.formats.block import OBJECT, ORNAMENT, Mark
 from dragoman.text.scripts import (
     has_caseless,
@@ -36,9 +36,9 @@ def fill_in(part: TextPart, segment: Segment, candidates: list[Candidate], route
     """Mends, checks and writes a segment's candidates, of which the first is the best."""
     texts, best = [], candidates[0]
     for candidate in candidates:
-        mend(segment, candidate)
+        warnings = check(segment, candidate, route, part.variant)
         if candidate is best:
-            part.warnings = warnings_for(segment, best, route)
+            part.warnings = warnings
         if part.variant and not candidate.is_source:
             _respell(segment, candidate, part.variant)
         texts.append(_written(segment, candidate))

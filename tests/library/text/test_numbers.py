@@ -113,10 +113,11 @@ def test_a_text_agrees_with_itself_and_any_can_be_compared(text, language):
     list(number_warnings(text, "en", "nothing", language))
 
 
-def test_either_leg_may_change_a_unit(translator):
+def test_a_unit_is_mended_in_either_leg(translator):
     for legs in (
         (says("It is 12 metres"), echo),
         (says("It is 12 feet"), says("Es sind 12 Meter")),
     ):
         model = Scripted(translator.model.profile, legs[0], then=legs[1])
-        assert "unit_changed" in codes(model("Il a 12 pieds", source="fr"))
+        result = model("Il a 12 pieds", source="fr")
+        assert result.text.endswith(("12 feet", "12 Fuß")) and "unit_changed" not in codes(result)

@@ -80,7 +80,7 @@ def _arrange(
             aligner.insert_span(words, span)
         marks = settle_marks(segment, words)
         before = aligner.before(words)
-        placement = place_marks(segment.text, marks, words, before)
+        placement = place_marks(segment.text, marks, words, before, draft.language)
         _restore_capitals(segment, words, before)
         _keep_together(segment, words, before)
     # A prefix in lower case shows that the caller wants no capitals.

@@ -74,6 +74,7 @@ class Draft:
     result: SearchResult | None = None  # that it was found in
     # Most drafts need no mending, and are not cut into words unless something asks for them.
     sound_text: str = ""
+    language: str = ""  # of the words, if a model wrote them
     missing: list[int] = field(default_factory=list)  # spans that the model left out
     doubled: bool = False
     unknown: bool = False
@@ -138,7 +139,13 @@ def read_draft(
         text = "".join(pieces).strip(" ")
         if _needs_no_mending(text):
             ratio = length_ratio(text, segment.text)
-            return Draft(found=found, result=result, sound_text=text, length_ratio=ratio)
+            return Draft(
+                found=found,
+                result=result,
+                sound_text=text,
+                language=speller.language,
+                length_ratio=ratio,
+            )
     # Only a caller's prefix is beyond mending. A repair also gives tokens, to have them scored.
     prefix = result.task.given if result.task.options.target_prefix else ()
     chosen = len(result.task.forced) + len(prefix)  # the first token that the model chose
@@ -150,7 +157,7 @@ def read_draft(
     ):
         pieces[chosen] = " " + pieces[chosen]  # or the digit would change the stand-in's number
     text = "".join(pieces)
-    draft = Draft(found=found, result=result)
+    draft = Draft(found=found, result=result, language=speller.language)
     draft.words = _words(text)
     if given_text or attention is not None:
         _place_words(draft.words, pieces, len(given_text), found, attention)

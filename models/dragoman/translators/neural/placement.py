@@ -26,6 +26,34 @@ _HELPING_VERB = regex.compile(
     r"(?i)ha(?:be|ben|t|tte|tten)|ist|sind|war(?:en)?|wird|werden?|w[uü]rden?"
     r"|heeft|hebben|had(?:den)?|is|zijn|werd|wordt|worden|zal|zullen"
 )
+# In these languages the verb follows its helpers, with at most a negation or an adverb between.
+_HELPERS_BEFORE_VERB = {
+    language: regex.compile(f"(?i){words}")
+    for language, words in {
+        "fr": r"a|ai|as|avons|avez|ont|av(?:ai[st]|aient|ions|iez|oir)|aur(?:a|ai[st]?|ont|aient)"
+        r"|suis|es|est|sommes|êtes|sont|ét(?:ai[st]|aient|ions|iez|é)|ser(?:a|ait|ont|aient)|être",
+        "es": r"h(?:e|as?|an|emos|abéis|abían?|abrán?)|sido|fue|fueron",
+        "it": r"ho|hai?|abbiamo|avete|hanno|aveva(?:no)?|è|sono|siamo|era(?:no)?|stat[aeio]",
+        "pt": r"te(?:m|nho|mos)|têm|tinham?|foi|foram|sido",
+        "ro": r"a|a[imurș]|a[țţ]i|v(?:a|oi|or|om)|fi|fost",
+        "en": r"ha(?:s|ve|d)|been",
+    }.items()
+}
+_BEFORE_THE_VERB = regex.compile(
+    r"(?i)pas|plus|jamais|déjà|aussi|bien|tout|toujours|encore|\w{3,}ment|\w{3,}mente|già|mai"
+    r"|not|never|already|also|just|\w{3,}ly"
+)
+# Source words that a helper translates whole, as in "il a une voiture".
+_HELPER_ALONE = regex.compile(
+    r"(?i)(?:\w++['’])?(?:ha(?:s|ve|d|t|be|ben|tte|tten|ving)|is|are|am|was|were|be|been|will|s|ve"
+    r"|ist|sind|war|waren|a|ai|ont|est|sont)"
+)
+# These part from their verb, and end its clause: "melden Sie sich an".
+_PARTICLES = {
+    "de": frozenset("ab an auf aus bei ein fort her hin los mit nach teil um vor weg zu".split()),  # noqa: SIM905
+    "nl": frozenset("aan af bij door in mee na om op toe uit".split()),  # noqa: SIM905
+}
+_SLIGHT_SHARE = 0.15  # a particle or a participle looks mostly at what comes next
 _SHORTEST_VERB = 4  # letters. A shorter word that strays is an article or a pronoun.
 _FARTHEST_STRAY = 12  # words that a link may take in to reach the rest of its verb
 _JOINING = frozenset("-‐‑'’")
@@ -117,8 +145,8 @@ def best_range(shares: Attention, can_bound: Sequence[bool]) -> tuple[int, int, 
 
 
 class _Placer:
-    def __init__(self, text: str, words: Sequence[Word], before: Attention) -> None:
-        self.placement = Placement()
+    def __init__(self, text: str, words: Sequence[Word], before: Attention, language: str) -> None:
+        self.placement, self._language = Placement(), language
         self._text, self._words, self._before = text, words, before
         self._is_word = [word.span is not None or word.text[0].isalnum() for word in words]
 
@@ -181,6 +209,7 @@ class _Placer:
                 self.placement.guessed |= found[2] < _CLEAR - _INSIDE
         for index, (start, end) in taken.items():
             free[start - low : end - low] = True
+            end = self._past_helpers(nodes[index], end, low, free)
             taken[index] = start, end = self._with_verb(nodes[index], start, end, low, free)
             free[start - low : end - low] = False
         for index in range(len(nodes)):
@@ -189,6 +218,40 @@ class _Placer:
                 taken[index] = (place, place)
         for index in sorted(taken, key=lambda index: taken[index]):
             self._place_pair(nodes[index], *taken[index])
+
+    def _past_helpers(self, node: _Node, end: int, low: int, free: npt.NDArray[np.bool_]) -> int:
+        """A pair that ends in a helping verb takes in the verb after it, as in "a signalé"."""
+        helpers, words = _HELPERS_BEFORE_VERB.get(self._language), self._words
+        held = self._text[node.start : node.end].split()
+        if not helpers or _HELPER_ALONE.fullmatch(held[-1]) or held[-1] == words[end - 1].text:
+            return end
+
+        def leads_on(word: Word) -> bool:
+            return bool(helpers.fullmatch(word.text) or _BEFORE_THE_VERB.fullmatch(word.text))
+
+        last = end - 1
+        while last > max(low, end - 3) and _BEFORE_THE_VERB.fullmatch(words[last].text):
+            last -= 1
+        if not helpers.fullmatch(words[last].text):
+            return end
+        shares = self._shares(node, low, low + len(free))
+        for place in range(end, low + len(free)):
+            if not free[place - low] or not words[place].text.islower():
+                break
+            if not leads_on(words[place]):
+                return place + 1 if shares[place - low] > _SLIGHT_SHARE else end
+        return end
+
+    def _is_particle(self, place: int) -> bool:
+        following = self._words[place + 1 : place + 2]
+        ends_clause = not following or following[0].text in (
+            *_CLAUSE_ENDS,
+            "und",
+            "oder",
+            "en",
+            "of",
+        )
+        return ends_clause and self._words[place].text in _PARTICLES.get(self._language, ())
 
     def _with_verb(
         self, node: _Node, start: int, end: int, low: int, free: npt.NDArray[np.bool_]
@@ -204,6 +267,16 @@ class _Placer:
             if not start <= low + place < end and len(words[low + place].text) >= _SHORTEST_VERB
         ]
         strays = [stray for stray in strays if not _HELPING_VERB.fullmatch(words[stray].text)]
+        if not strays and node.opening and _LINK.match(node.opening.markup):
+            clause = itertools.takewhile(
+                lambda place: words[place].text not in _CLAUSE_ENDS, range(end, low + len(free))
+            )
+            strays = [
+                place
+                for place in clause
+                if free[place - low] and shares[place - low] > _SLIGHT_SHARE
+                if self._is_particle(place)
+            ]
         if not strays:
             return start, end
         verb = max(strays, key=lambda stray: shares[stray - low])
@@ -236,9 +309,16 @@ class _Placer:
 
 
 def place_marks(
-    text: str, marks: Sequence[tuple[int, Mark]], words: Sequence[Word], before: Attention
+    text: str,
+    marks: Sequence[tuple[int, Mark]],
+    words: Sequence[Word],
+    before: Attention,
+    language: str,
 ) -> Placement:
-    """Each mark comes with its position in `text`, which is the segment's."""
+    """Each mark comes with its position in `text`, which is the segment's.
+
+    `language` is that of the words.
+    """
     present = {mark for _, mark in marks}
     open_nodes = [_Node(0, len(text))]
     for position, mark in marks:
@@ -249,7 +329,7 @@ def place_marks(
         open_nodes[-1].children.append(node := _Node(position, position, mark))
         if mark.partner in present and mark.opens and len(open_nodes) <= _DEEPEST:
             open_nodes.append(node)
-    placer = _Placer(text, words, before)
+    placer = _Placer(text, words, before, language)
     placer.place(open_nodes[0].children, 0, len(words))
     return placer.placement
 

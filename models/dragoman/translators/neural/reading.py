@@ -14,7 +14,7 @@ import regex
 from dragoman.text.formats.block import Mark
 from dragoman.text.scripts import LOWER, UPPER, has_caseless
 from dragoman.text.segment import Segment
-from dragoman.text.sentences import SegmentWriter, Sentence
+from dragoman.text.sentences import KeptSpace, SegmentWriter, Sentence
 from dragoman.translators.neural.spec import ModelSpec, Tokenizer
 
 STAND_IN = "X"  # with a number. Such words in a source are protected, so none is mistaken for one.
@@ -86,13 +86,15 @@ class Alphabet:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self.has = lru_cache(maxsize=8192)(self._has)
+        self.has_after_space = lru_cache(maxsize=8192)(self._has_after_space)
         self.spell = lru_cache(maxsize=8192)(self._spell)
         self._known: set[str] = set()
 
     def spell_simple(self, text: str) -> str | None:
         """Simple text as the model should read it, or None unless each character has a spelling."""
         for character in () if self._known.issuperset(text) else set(text) - self._known:
-            if not (spelt := self.spell(character)):
+            spelt = self.spell(character)
+            if not spelt or spelt != self.spell(character, after_space=True):
                 return None
             if spelt == character:
                 self._known.add(character)
@@ -101,6 +103,13 @@ class Alphabet:
         return text
 
     def _has(self, character: str) -> bool:
+        """Anywhere. A vocabulary may have a character only with a space before it."""
+        encode, unknown = self._tokenizer.encode, self._tokenizer.unknown
+        between_letters = encode(STAND_IN + character + STAND_IN)
+        is_lost = unknown in between_letters and unknown not in encode(STAND_IN * 2)
+        return not is_lost and self.has_after_space(character)
+
+    def _has_after_space(self, character: str) -> bool:
         if character.isspace():
             return character == " "
         tokens = self._tokenizer.encode(character)
@@ -113,13 +122,14 @@ class Alphabet:
         is_changed = form.startswith(_MEANINGFUL_FORMS) and character not in _ORDINAL_ENDINGS
         return written == character or (bool(written) and not is_changed)
 
-    def _spell(self, word: str) -> str | None:
+    def _spell(self, word: str, *, after_space: bool = False) -> str | None:
         """The word as the model should read it, or None if it cannot."""
         if not word.isascii():
             word = unicodedata.normalize("NFC", word.translate(_INVISIBLE))
             word = word.replace("ºC", "°C").replace("ºF", "°F")
-            word = "".join(c if self.has(c) else _substitute(c) for c in word)
-        return word if all(map(self.has, word)) else None
+        first = word[:1] if after_space and word and self.has_after_space(word[0]) else ""
+        rest = "".join(c if self.has(c) else _substitute(c) for c in word[len(first) :])
+        return first + rest if all(map(self.has, rest)) else None
 
 
 def _substitute(character: str) -> str:
@@ -247,7 +257,7 @@ class _Writer(SegmentWriter):
         super().__init__(sentence)
 
     def spell(self, word: str) -> str | None:
-        return self._reader.alphabet.spell(word)
+        return self._spelt_at(word, len(self._parts))
 
     def rarity(self, word: str) -> int:
         encode = self._reader.tokenizer.encode
@@ -299,12 +309,24 @@ class _Writer(SegmentWriter):
         }
         recased = self._reader.casing.recase(texts, openers)
         for word, old, new in zip(words, texts, recased.words, strict=True):
-            if new != old and (spelt := self._reader.alphabet.spell(new)):
+            if new != old and (spelt := self._spelt_at(new, word[0])):
                 for place in word[:-1]:
                     size = len(str(parts[place]))
                     parts[place], spelt = spelt[:size], spelt[size:]
                 parts[word[-1]] = spelt
         return recased, {place for index in recased.in_capitals for place in words[index]}
+
+    def _spelt_at(self, word: str, place: int) -> str | None:
+        return self._reader.alphabet.spell(word, after_space=self._follows_a_space(place))
+
+    def _follows_a_space(self, place: int) -> bool:
+        while place and isinstance(self._parts[place - 1], Mark):
+            place -= 1
+        return (
+            not place
+            or self._parts[place - 1] == " "
+            or isinstance(self._parts[place - 1], KeptSpace)
+        )
 
     def _places_of_words(self) -> list[list[int]]:
         """For each word, its parts. It has several if tags lie inside it."""

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 # The source, and for German and French a pattern for all that the tag should hold.
 CASES = [
     ("Do <b>not</b> close the window.", "nicht", "pas|[Nn]e|[Nn]e .* pas"),
@@ -54,3 +56,20 @@ def test_tags_hold_the_matching_words(translator):
             if not re.search(f"<b>({case[column]})</b>", result.text):
                 wrong.append(result.text)
     assert len(wrong) <= 5, "\n".join(wrong)
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "linked"),
+    [
+        ("fr", "Police <a>said</a> that he left.", "a dit"),
+        ("fr", "They <a>reported</a> a loss.", "ont signalé"),
+        ("fr", "He <a>has not signed</a> the contract.", "n'a pas signé"),
+        ("fr", "He <a>has</a> a car.", "a"),
+        ("fr", "It <a>is</a> closed today.", "est"),
+        ("de", "Please <a>sign in</a> to continue.", "melden Sie sich an"),
+        ("de", "<a>Call</a> us today.", "Rufen Sie uns heute an"),
+    ],
+)
+def test_a_link_holds_the_whole_of_its_verb(translator, target, text, linked):
+    [result] = translator.translate(text, target=target, format="html")
+    assert f"<a>{linked}</a>" in result.text

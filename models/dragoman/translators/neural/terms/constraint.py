@@ -93,6 +93,7 @@ class RequiredTerm(NamedTuple):
     source_tokens: list[int]  # places in the search's source
     displaced: frozenset[str]  # the model's own words for it, in lower case, which are banned
     is_inflected: bool  # in the source, as a plural is
+    has_other_use: bool = False  # the model also writes the entry for another word of the source
 
 
 class TermConstraint:
@@ -176,7 +177,8 @@ class TermState(NamedTuple):
             cost += _COST_OF_ANOTHER_NUMBER * is_other_number
         is_telling = len(piece.strip()) >= _TELLING_LETTERS
         for index, share in enumerate(focus):
-            if begun >> index & 1 or (share < _MAY_START and not is_telling):
+            tells = is_telling and not constraint.terms[index].has_other_use
+            if begun >> index & 1 or (share < _MAY_START and not tells):
                 continue
             if child := self._root(index).following.get(token):
                 yield TermState(constraint, begun | 1 << index, cost, word, child, index)

@@ -16,6 +16,7 @@ from dragoman.translators.neural.terms.wanted import (
     WantedTerm,
     keep_attention_on_term,
     missing_entries,
+    put_in_entries,
     wanted_terms,
 )
 
@@ -34,7 +35,7 @@ def _with_term_speller(reader: DraftReader) -> DraftReader:
 def enforce_terms(drafts: list[Draft], task: SearchTask, reader: DraftReader) -> Drafting:
     """`task` is the sentence's first search."""
     terms = wanted_terms(drafts[0], reader)
-    lacking = [draft for draft in drafts if missing_entries(terms, draft.text)]
+    lacking = [draft for draft in drafts if missing_entries(terms, draft)]
     if not lacking:
         return drafts
     free = lacking[0]
@@ -42,7 +43,7 @@ def enforce_terms(drafts: list[Draft], task: SearchTask, reader: DraftReader) ->
         terms = [term.as_written_in(free, reader.segment) for term in terms]
     found, open_terms = [], [term for term in terms if not term.is_overruled_in(free)]
     # The terms of a draft that was cut may lie in what was cut off.
-    if missing_entries(open_terms, free.text) and not was_cut_as_asked(free):
+    if missing_entries(open_terms, free) and not was_cut_as_asked(free):
         result = yield from TermSearch(task, free, open_terms, reader).run()
         found = _with_term_speller(reader).drafts_of(result) if result else []
     found = [draft for draft in found if _is_plausible(draft, free, terms, reader.segment.text)]
@@ -53,16 +54,18 @@ def enforce_terms(drafts: list[Draft], task: SearchTask, reader: DraftReader) ->
         for term in terms:
             keep_attention_on_term(draft, term.source_tokens, term.forms)
             close_up_to_sign(draft, free, term)
-    whole = [draft for draft in drafts if not missing_entries(terms, draft.text)]
+    whole = [draft for draft in drafts if not missing_entries(terms, draft)]
     found.sort(key=lambda draft: not keeps_enclosing_signs(draft, free))
     chosen = _best(whole + found + lacking, terms, len(drafts), task.options.seed is None)
-    chosen[0].missing_terms = missing_entries(terms, chosen[0].text)
+    for draft in [] if was_cut_as_asked(free) else chosen:
+        put_in_entries(terms, draft, reader.segment)
+    chosen[0].missing_terms = missing_entries(terms, chosen[0])
     return chosen
 
 
 def _is_plausible(draft: Draft, free: Draft, terms: list[WantedTerm], source: str) -> bool:
     """It has gained a term, and shows no sign that the term was forced in."""
-    before, after = (missing_entries(terms, each.text) for each in (free, draft))
+    before, after = (missing_entries(terms, each) for each in (free, draft))
     if len(after) >= len(before) or draft.found is None or free.found is None:
         return False
     was_cut = draft.found.finish_reason == "length" != free.found.finish_reason
@@ -78,7 +81,7 @@ def _is_plausible(draft: Draft, free: Draft, terms: list[WantedTerm], source: st
 def _unsurprising(found: list[Draft], free: Draft, terms: list[WantedTerm]) -> list[Draft]:
     """Each is set against those with fewer terms, so a sure term does not cover a doubtful one."""
     scored = [
-        (draft, draft.found.log_prob, Counter(missing_entries(terms, draft.text)))
+        (draft, draft.found.log_prob, Counter(missing_entries(terms, draft)))
         for draft in (free, *found)
         if draft.found
     ]
@@ -96,7 +99,7 @@ def _unsurprising(found: list[Draft], free: Draft, terms: list[WantedTerm]) -> l
 
 def _best(drafts: list[Draft], terms: list[WantedTerm], count: int, distinct: bool) -> list[Draft]:
     """Of those with the most terms, the first `count` with the fewest faults, in order of score."""
-    lacks = [len(missing_entries(terms, draft.text)) for draft in drafts]
+    lacks = [len(missing_entries(terms, draft)) for draft in drafts]
     fullest = [draft for draft, own in zip(drafts, lacks, strict=True) if own == min(lacks)]
     if distinct:
         first_by_text: dict[str, Draft] = {}

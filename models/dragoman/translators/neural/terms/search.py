@@ -14,7 +14,11 @@ from dragoman.translators.neural.draft import Draft, DraftReader
 from dragoman.translators.neural.searches import Attention, SearchResult, SearchTask
 from dragoman.translators.neural.spec import ModelSpec
 from dragoman.translators.neural.terms.constraint import RequiredTerm, TermConstraint, spellings_of
-from dragoman.translators.neural.terms.wanted import WantedTerm, missing_entries, stands_alone
+from dragoman.translators.neural.terms.wanted import (
+    WantedTerm,
+    held_terms,
+    stands_alone,
+)
 
 _BASE_WIDTH, _WIDTH_FOR_A_TERM, _WIDEST = 4, 2, 12
 _WORDS_THAT_AGREE = 4  # before a term, which the search may choose again
@@ -63,8 +67,8 @@ class TermSearch:
         """`task` is the sentence's first search, and `free` a draft of it that lacks a term."""
         self._task, self._free, self._terms, self._reader = task, free, terms, reader
         self._offset = len(task.source) - 1 - len(reader.segment.tokens)  # of the sentence
-        missing = missing_entries(terms, free.text)
-        self._lacking = [term for term in terms if term.use.entry in missing]
+        self._held = held_terms(terms, free)
+        self._lacking = [term for term in terms if term.use not in self._held]
 
     def run(self) -> Generator[SearchTask, SearchResult, SearchResult | None]:
         """The result's attention is on the plain source, whatever the model read.
@@ -146,24 +150,24 @@ class TermSearch:
         return tokens[: max(cuts, default=0)]
 
     def _required(self, source: HintedSource, given_text: str) -> list[RequiredTerm]:
-        """The uses that the given text does not hold already, which are taken to be the first."""
-        left, required = Counter(missing_entries(self._terms, given_text)), []
+        """The uses that the given text does not hold already."""
+        tokenizer, free, required = self._reader.model.target_tokenizer, self._free, []
         for term in reversed(self._terms):
-            if left[term.use.entry] > 0:
-                left[term.use.entry] -= 1
-                required.append(
-                    RequiredTerm(
-                        spellings_of(
-                            term.forms,
-                            self._reader.model.target_tokenizer,
-                            self._is_in_compound(term),
-                        ),
-                        takes_any_ending=not term.forms.is_complete or has_unspaced(term.use.entry),
-                        source_tokens=source.places_of(self._places(term)),
-                        displaced=self._displaced(term),
-                        is_inflected=term.use.is_inflected,
-                    )
+            if (last := self._held.get(term.use)) is not None:
+                written = "".join(word.space + word.text for word in free.words[: last + 1])
+                if len(written.strip()) <= len(given_text.strip()):
+                    continue
+            held = sum(each.forms is term.forms for each in self._terms if each.use in self._held)
+            required.append(
+                RequiredTerm(
+                    spellings_of(term.forms, tokenizer, self._is_in_compound(term)),
+                    takes_any_ending=not term.forms.is_complete or has_unspaced(term.use.entry),
+                    source_tokens=source.places_of(self._places(term)),
+                    displaced=self._displaced(term),
+                    is_inflected=term.use.is_inflected,
+                    has_other_use=term.forms.count_in(free.text) > held,
                 )
+            )
         return required
 
     def _is_in_compound(self, term: WantedTerm) -> bool:

@@ -1,11 +1,14 @@
 """Decides which terms a translation must hold, and finds a draft's words for each."""
 
+import bisect
+import itertools
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from dragoman.text.scripts import has_unspaced
 from dragoman.text.segment import TermUse
-from dragoman.text.terms.forms import Forms, absent_entries, forms_of
+from dragoman.text.terms.forms import Forms, forms_of
 from dragoman.text.terms.lexicon import dictionary_forms, lexicon_of
 from dragoman.text.terms.part_of_speech import (
     is_verb,
@@ -15,7 +18,7 @@ from dragoman.text.terms.part_of_speech import (
     reads_as_verb,
     was_written_as_verb,
 )
-from dragoman.translators.neural.draft import Draft, DraftReader
+from dragoman.translators.neural.draft import Draft, DraftReader, Word
 from dragoman.translators.neural.reading import ModelSegment
 from dragoman.translators.neural.spec import Tokenizer
 
@@ -25,6 +28,8 @@ _SURPRISE_AT_A_WRONG_READING = 20.0
 _SURPRISE_AT_A_LIKELY_VERB = 8.0  # since most entries are nouns
 
 _LEAST_SHARE = 0.12  # of a word's attention
+_CLEAR_SHARE = 0.35  # with so much, a word plainly translates what it looks at
+_WHOLE_SHARE = 0.6  # a compound with less translates another word too
 _OF_THE_BEST = 0.6
 _MOST_WORDS = 3  # of English, for one term
 _CONTENT_LETTERS = 5  # articles and prepositions look at their noun too, and are shorter
@@ -91,9 +96,88 @@ def wanted_terms(free: Draft, reader: DraftReader) -> list[WantedTerm]:
     return terms
 
 
-def missing_entries(terms: list[WantedTerm], text: str) -> list[str]:
-    """An entry for each use that the text lacks."""
-    return absent_entries((term.forms for term in terms), text)
+def held_terms(terms: list[WantedTerm], draft: Draft) -> dict[TermUse, int]:
+    """The uses that the draft has a form for, each with the place of that form's last word.
+
+    A form counts for the use that it looks at. One that looks at none translates another word, as
+    "Vertrag" may for "contract" when the term is "Agreement". It counts only for a use that the
+    draft has no other word for.
+    """
+    words, held = draft.words, dict[TermUse, int]()
+    ends = list(itertools.accumulate(len(word.space + word.text) for word in words))
+    text = "".join(word.space + word.text for word in words)
+    for forms in dict.fromkeys(term.forms for term in terms):
+        uses = [term for term in terms if term.forms is forms]
+        found = [
+            range(bisect.bisect(ends, start), bisect.bisect_left(ends, end) + 1)
+            for start, end in forms.places_in(text)
+        ]
+        shares = [
+            (max(_share(words[place], term) for place in places), use, form)
+            for use, term in enumerate(uses)
+            for form, places in enumerate(found)
+        ]
+        taken, of_forms = set[int](), {place for places in found for place in places}
+        for share, use, form in sorted(shares, reverse=True):
+            term = uses[use]
+            if form in taken or term.use in held:
+                continue
+            is_own = share >= _LEAST_SHARE or words[found[form][0]].given
+            if is_own or of_forms.issuperset(_clear_words(draft, term)):
+                taken.add(form)
+                held[term.use] = found[form][-1]
+    return held
+
+
+def _share(word: Word, term: WantedTerm) -> float:
+    return 0 if word.looks_at is None else float(word.looks_at[term.source_tokens].sum())
+
+
+def _clear_words(draft: Draft, term: WantedTerm) -> list[int]:
+    """The places of the words that plainly translate the term's source."""
+    places = own_words(draft, term.source_tokens, _MOST_WORDS)
+    return [place for place in places if _share(draft.words[place], term) >= _CLEAR_SHARE]
+
+
+def missing_entries(terms: list[WantedTerm], draft: Draft) -> list[str]:
+    """An entry for each use that the draft lacks."""
+    held = held_terms(terms, draft)
+    return [term.use.entry for term in terms if term.use not in held]
+
+
+def put_in_entries(terms: list[WantedTerm], draft: Draft, segment: ModelSegment) -> None:
+    """The last resort, when no search gave a term: its entry replaces the model's own words.
+
+    An entry is a dictionary form, so that is right only for a noun that is not inflected.
+    """
+    held, edits = held_terms(terms, draft), []
+    for term in terms:
+        is_noun = not term.is_verb and (
+            term.is_sure
+            or reads_as_verb(segment, term.use) is False
+            or (term.use.start > 0 and segment.text[term.use.start].isupper())
+        )
+        if term.use in held or term.use.is_inflected or not is_noun:
+            continue
+        places = _clear_words(draft, term)
+        words = draft.words[places[0] : places[-1] + 1] if places else []
+        is_free = not any(
+            word.given or word.span is not None or not word.text[0].isalpha() for word in words
+        )
+        has_another = any(other.forms.count_in(word.text) for other in terms for word in words)
+        is_more = any(
+            term.forms.is_compound(word.text) and _share(word, term) < _WHOLE_SHARE
+            for word in words
+        )
+        if words and len(words) == len(places) and is_free and not has_another and not is_more:
+            edits.append((places[0], places[-1] + 1, term.use.entry))
+    limit = len(draft.words)
+    for first, end, entry in sorted(edits, reverse=True):
+        if end <= limit:
+            text = (
+                entry if first or not entry.split()[0].islower() else entry[0].upper() + entry[1:]
+            )
+            draft.words[first:end], limit = [replace(draft.words[first], text=text)], first
 
 
 def source_tokens(segment: ModelSegment, use: TermUse, tokenizer: Tokenizer) -> list[int]:

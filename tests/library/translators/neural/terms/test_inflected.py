@@ -94,8 +94,53 @@ def test_entries_of_any_spelling(translator, target, term, entry, expected):
 def test_a_term_that_is_not_there_gets_a_warning(translator):
     [result] = translate(translator, "We would like to thank you for your order.", max_tokens=3)
     assert "term_missing" in [warning.code for warning in result.warnings]
-    [result] = translate(translator, "I read the review.", glossary={"review": "评论"})
+    [result] = translate(translator, "I read the reviews.", glossary={"review": "评论"})
     assert [warning.code for warning in result.warnings] == ["term_missing"]
+
+
+def test_an_entry_that_the_model_cannot_write_replaces_its_own_word(translator):
+    [result] = translate(translator, "I read the review.", glossary={"review": "评论"})
+    assert (result.text, result.warnings) == ("Ich habe die 评论 gelesen.", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("This contract (the “Agreement”) starts today.", 2),
+        ("The Agreement replaces the old contract.", 2),
+        ("After the long talks of last winter, the contract became an Agreement.", 2),
+        ("The Agreement ends when the next Agreement starts.", 2),
+        ("The Agreement starts today.", 1),
+    ],
+)
+def test_each_use_of_a_term_needs_a_word_of_its_own(translator, text, count):
+    [result] = translate(translator, text, glossary={"Agreement": "Vertrag"})
+    assert (result.text.count("Vertrag"), result.warnings) == (count, []), result.text
+    assert not re.search("Vereinbarung|Abkommen", result.text)
+
+
+@pytest.mark.parametrize("mode", ["exact", "inflected"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The <b>Agree</b>ment starts today.", "<b>Vertrag</b>"),
+        ("The <i>Ag</i><b>reement</b> starts today.", "<b>Vertrag</b>"),
+        ("The Agree<!-- x -->ment starts today.", "Vertrag"),
+        ("Open your <b>shopping</b> cart now.", "<b>Warenkorb</b>"),
+        ("Open your shopping <i>cart</i> now.", "<i>Warenkorb</i>"),
+        ("<b>Note</b><i>Agreement</i>", "<i>Vertrag</i>"),
+    ],
+)
+def test_a_term_matches_across_tags(translator, text, expected, mode):
+    terms = {"Agreement": "Vertrag", "shopping cart": "Warenkorb"}
+    [result] = translate(translator, text, glossary=terms, glossary_mode=mode, format="html")
+    assert expected in result.text
+    assert sorted(re.findall("<.*?>", result.text)) == sorted(re.findall("<.*?>", text))
+
+
+def test_a_tag_inside_a_word_makes_no_term(translator):
+    [result] = translate(translator, "I like the <b>plan</b>et.", format="html")
+    assert "Tarif" not in result.text
 
 
 def test_a_term_passes_through_english(translator):

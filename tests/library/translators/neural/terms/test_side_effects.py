@@ -47,7 +47,7 @@ def test_a_prefix_that_leads_to_another_word_wins(translator, entry, prefix):
 @pytest.mark.parametrize("entry", ["İstanbul", "工单"])
 def test_a_term_gets_no_sentence_of_its_own(translator, entry):
     text, missing = translate(translator, "Please send the ticket today.", {"ticket": entry})
-    assert (text, len(missing)) == ("Bitte senden Sie das Ticket heute.", 1)
+    assert (text, len(missing)) == (f"Bitte senden Sie das {entry} heute.", 0)
 
 
 def test_an_own_word_with_restored_letters_does_not_stay_beside_the_term(translator):
