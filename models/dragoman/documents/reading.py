@@ -57,7 +57,7 @@ def check_output(path: Path, output: Path, file_format: FileFormat | None) -> No
     """The source must outlast the run. Only PO and XLIFF keep it beside its translation."""
     if is_same_file(path, output) and not (file_format and file_format.is_bilingual):
         raise InvalidFile("the output would replace it; choose another output")
-    check_output_name(path, output, file_format)
+    _check_output_name(path, output, file_format)
 
 
 def is_same_file(one: Path, other: Path) -> bool:
@@ -65,7 +65,7 @@ def is_same_file(one: Path, other: Path) -> bool:
     return one.is_file() and other.is_file() and one.samefile(other)
 
 
-def check_output_name(path: Path, output: Path, file_format: FileFormat | None) -> None:
+def _check_output_name(path: Path, output: Path, file_format: FileFormat | None) -> None:
     """Nothing is converted. Word refuses even a .docm that is named .docx."""
     own, named = path.suffix.lower(), output.suffix.lower()
     if named == own:

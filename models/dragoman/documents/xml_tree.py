@@ -29,6 +29,8 @@ def parse_xml(data: bytes, name: str = "the XML") -> Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError from None
         if "Excessive depth" in error.msg:
             raise too_deep from None
         raise NotWellFormed(f"{name} is not well-formed: {' '.join(error.msg.split())}") from None

@@ -36,7 +36,7 @@ _TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,2}")
 _QUALIFIED = re.compile(r"([^(\[]*)[(\[]([^)\]]*)[)\]]")
 
 
-class Title(NamedTuple):
+class _Title(NamedTuple):
     role: Role | None = None
     language: Language | None = None
     is_vague: bool = False  # its role yields to that of any plainer title
@@ -52,40 +52,40 @@ _SOURCE, _TARGET, _TERM, _ENTRY, _OTHER = map(
 _ROLE_WORDS = _SOURCE | _TARGET | _TERM | _ENTRY | _FILLERS
 
 
-def read_title(cell: str) -> Title:
+def read_title(cell: str) -> _Title:
     """A cell with any word that is not understood is no title."""
     if not 0 < len(cell) <= _LONGEST_TITLE:
-        return Title()
+        return _Title()
     return _read_title(unicodedata.normalize("NFKC", cell).casefold().strip("#*: "))
 
 
 @lru_cache(maxsize=_TITLES_REMEMBERED)
-def _read_title(text: str) -> Title:
+def _read_title(text: str) -> _Title:
     if text in _OTHER or not text:
-        return Title("other", tagged_language(text))  # "ID" and "No" are languages too
+        return _Title("other", tagged_language(text))  # "ID" and "No" are languages too
     spaced = re.sub(r"^(source|target|quell|ausgangs|ziel)(?=[a-z]{4})", r"\1 ", text)  # sourceText
     words = re.findall(r"[^\s_\-()\[\]:/.,]+", spaced)
     if _ROLE_WORDS.isdisjoint(words[:1]) and (language := named_language(text)):
-        return Title(None, language)
+        return _Title(None, language)
     known, rest = _ROLE_WORDS.intersection(words), [w for w in words if w not in _ROLE_WORDS]
     language = named_language("-".join(rest)) or named_language(" ".join(rest))
     if not known and " - " not in spaced:
-        return Title()
+        return _Title()
     if not language and rest[1:]:
         language = named_language(f"{rest[0]} ({' '.join(rest[1:])})")
         language = language if language and (language.territory or language.script) else None
     if rest and not language:
-        return Title()
+        return _Title()
     holds_tags = not language and not known.isdisjoint(_LANGUAGE_WORDS)
     if known & _TARGET:
-        return Title("entry_language" if holds_tags and not known & _TERM else "entry", language)
+        return _Title("entry_language" if holds_tags and not known & _TERM else "entry", language)
     if known & _SOURCE:
-        return Title("term_language" if holds_tags and not known & _TERM else "term", language)
+        return _Title("term_language" if holds_tags and not known & _TERM else "term", language)
     if holds_tags and known <= _FILLERS:
-        return Title("entry_language", is_vague=True)
+        return _Title("entry_language", is_vague=True)
     if language or known <= _FILLERS:
-        return Title(None, language)
-    return Title("term" if known & _TERM else "entry", is_vague=True)
+        return _Title(None, language)
+    return _Title("term" if known & _TERM else "entry", is_vague=True)
 
 
 def tagged_language(text: str) -> Language | None:
@@ -209,7 +209,7 @@ class Header:
         self._titles = {at: read_title(row.cells[at]) for at in row.filled[:_MOST_TITLES]}
         words = tuple(row.cells[at].casefold() for at in self._titles)
         if words in _TITLE_PAIRS:
-            self._titles = dict(zip(self._titles, (Title("term"), Title("entry")), strict=True))
+            self._titles = dict(zip(self._titles, (_Title("term"), _Title("entry")), strict=True))
         # Most words of three letters are some language's code, so such a one must be asked for.
         self._languages = {
             at: title.language
@@ -256,7 +256,7 @@ class Header:
         """Words stand under the tags of the header "Key, Area, en, de", and more tags under those
         of the entry "cart, Korb, en, de"."""
         has_sides = self._with_role("term") and self._with_role("entry")
-        if has_sides or Title() not in self._titles.values():
+        if has_sides or _Title() not in self._titles.values():
             return False
         columns = [
             [row.cells[at] for row in below if row.cell(at)]

@@ -1,6 +1,5 @@
 """Reads a glossary from JSON, CSV or TSV, and checks each of its entries."""
 
-import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -11,12 +10,12 @@ from dragoman.glossaries.header import Pair
 from dragoman.glossaries.table import Entry, table_entries
 from dragoman.io.delimited import trimmed
 from dragoman.io.encoding import OnGuess, as_text, open_bytes, with_composed_accents
+from dragoman.io.json_size import has_more_json_values
 from dragoman.options import LONGEST_TERM
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", "")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*\{\s*["}]')
-_JSON_VALUE_START = r'(?s)(?:[^"\[{,]++|"(?:[^"\\]++|\\.)*+"?)*+(?:[\[{,]|\Z)'
 _SPARE_JSON_VALUES = 1000  # for what lies beside the entries, such as a name and languages
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _JSON_SHAPE = 'it must be a JSON object of terms and their entries, such as {"cart": "Korb"}'
@@ -52,13 +51,7 @@ def read_glossary(
 
 
 def check_json_size(content: bytes | str, most_entries: int) -> None:
-    """Counts the values without parsing them, which would take ten times their size in memory."""
-    starts: Iterator[object]
-    if isinstance(content, str):
-        starts = re.finditer(_JSON_VALUE_START, content)
-    else:
-        starts = re.finditer(_JSON_VALUE_START.encode(), content)
-    if next(itertools.islice(starts, most_entries + _SPARE_JSON_VALUES, None), None):
+    if has_more_json_values(content, most_entries + _SPARE_JSON_VALUES):
         raise TooLarge(f"a glossary may hold at most {most_entries} entries; got more", "entries")
 
 

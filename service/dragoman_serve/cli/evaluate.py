@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    settings = settings_of(arguments)
+    # Vetting would refuse the weak and half-trained models that this command is there to measure.
+    settings = settings_of(arguments).model_copy(update={"vet_models": False})
     fields = option_fields(arguments, arguments.target)
     searches = [
         options_from_fields(fields | {"beam_size": width, "length_penalty": alpha}).seeded()

@@ -31,7 +31,7 @@ class _RunGlossary(CheckedGlossary):
 _GLOSSARIES: WeakValueDictionary[str, _RunGlossary] = WeakValueDictionary()  # by digest
 
 
-class GlossaryFlag:
+class _GlossaryFlag:
     """One value of --glossary: a JSON object, or a file that is read once for the whole run."""
 
     def __init__(self, value: str) -> None:
@@ -85,7 +85,7 @@ def add_option_flags(parser: argparse.ArgumentParser) -> None:
         elif get_origin(kind) is list:
             reading = {"choices": get_args(get_args(kind)[0]), "action": "append"}
         elif field.name == "glossary":
-            reading = {"type": GlossaryFlag, "metavar": "JSON_OR_FILE", "action": "append"}
+            reading = {"type": _GlossaryFlag, "metavar": "JSON_OR_FILE", "action": "append"}
         else:
             reading = {"type": kind, "metavar": {int: "N", float: "X", str: "TEXT"}[kind]}
         repeat = " Repeat it to merge several; the last entry for a term wins."

@@ -29,40 +29,42 @@ from dragoman_serve.cli.translators import local_text_translator
 _TARGET = "{target}"
 
 
-class FileTask(NamedTuple):
+class _FileTask(NamedTuple):
     path: Path
     target: str | None
     output: Path
 
 
-class FilePlan(NamedTuple):
-    tasks: list[FileTask]
+class _FilePlan(NamedTuple):
+    tasks: list[_FileTask]
     left_out: list[Path]  # the folders' files of no known format, and their links to anything else
 
 
 def plan_files(
     inputs: Sequence[Path], targets: Sequence[str | None], output: Path, is_folder: bool = False
-) -> FilePlan:
+) -> _FilePlan:
     if _TARGET in str(output) and None in targets:
         raise InvalidField(f"--output has {_TARGET} in it, so name a --target")
     is_one_file = len(inputs) == 1 and not inputs[0].is_dir()
     if is_one_file and not (is_folder or _names_a_folder(output, len(targets))):
         if len(targets) > 1 and _TARGET not in str(output):
             output = output.with_suffix(f".{_TARGET}{output.suffix}")
-        return FilePlan([FileTask(inputs[0], each, _filled(output, each)) for each in targets], [])
+        return _FilePlan(
+            [_FileTask(inputs[0], each, _filled(output, each)) for each in targets], []
+        )
     if output.is_file():
         raise InvalidField(f"--output must be a folder for several files, and {output} is a file")
     output_root = output
     if len(targets) > 1 and _TARGET not in str(output):
         output /= _TARGET
     folders = {target: _filled(output, target) for target in targets}
-    plan = FilePlan([], [])
+    plan = _FilePlan([], [])
     for path, relative in _files(inputs, [output_root, *folders.values()]):
         if path not in inputs and not (path.is_file() and _is_a_document(path)):
             plan.left_out.append(path)
             continue
         name = relative.with_suffix(".po") if relative.suffix.lower() == ".pot" else relative
-        plan.tasks.extend(FileTask(path, each, folders[each] / name) for each in targets)
+        plan.tasks.extend(_FileTask(path, each, folders[each] / name) for each in targets)
     _check_nothing_is_overwritten(plan.tasks)
     return plan
 
@@ -96,7 +98,7 @@ def _is_a_document(path: Path) -> bool:
     return has_known_format(path) or path.suffix.lower() in (".pdf", ".doc", ".ppt", ".pps", ".xls")
 
 
-def _check_nothing_is_overwritten(tasks: list[FileTask]) -> None:
+def _check_nothing_is_overwritten(tasks: list[_FileTask]) -> None:
     sources = {task.path.resolve() for task in tasks}
     writers: dict[Path, Path] = {}
     for path, _, output in tasks:
@@ -138,7 +140,9 @@ def translate_files(inputs: list[Path], arguments: argparse.Namespace) -> None:
         raise DragomanError(f"{failed} of {len(tasks)} files could not be translated")
 
 
-def _open_report(path: Path | None, tasks: list[FileTask]) -> AbstractContextManager[TextIO | None]:
+def _open_report(
+    path: Path | None, tasks: list[_FileTask]
+) -> AbstractContextManager[TextIO | None]:
     if path is None:
         return nullcontext()
     if is_regular_file(path):
@@ -150,7 +154,7 @@ def _open_report(path: Path | None, tasks: list[FileTask]) -> AbstractContextMan
     return open_output(path)
 
 
-def _outcomes(run: "_Run", tasks: list[FileTask]) -> list[dict[str, Any]]:
+def _outcomes(run: "_Run", tasks: list[_FileTask]) -> list[dict[str, Any]]:
     sizes = [task.path.stat().st_size + 1 for task in tasks]
     outcomes, done = list[dict[str, Any]](), 0
     hidden = not sys.stderr.isatty()
@@ -169,7 +173,7 @@ def _outcomes(run: "_Run", tasks: list[FileTask]) -> list[dict[str, Any]]:
 
 def _tasks(
     inputs: list[Path], targets: Sequence[str | None], arguments: argparse.Namespace
-) -> list[FileTask]:
+) -> list[_FileTask]:
     for path in inputs:
         path.stat()  # a missing file is reported before a model loads
     if arguments.output in (None, _STANDARD_OUTPUT):
@@ -179,7 +183,7 @@ def _tasks(
             file_format = None if arguments.format else format_of(inputs[0])
         if file_format and file_format.is_archive and not arguments.output:
             raise InvalidField(f"{inputs[0]} is not text, so name an --output for it")
-        return [FileTask(inputs[0], targets[0], _STANDARD_OUTPUT)]
+        return [_FileTask(inputs[0], targets[0], _STANDARD_OUTPUT)]
     tasks, left_out = plan_files(inputs, targets, arguments.output, arguments.output_is_folder)
     if left_out:
         names = ", ".join(map(str, left_out[:_NAMES_SHOWN]))
@@ -211,7 +215,7 @@ class _Run:
             target_tag(self._translate, keywords)
         self._records: list[Path] = []
 
-    def outcome(self, task: FileTask, progress: Progress) -> dict[str, Any]:
+    def outcome(self, task: _FileTask, progress: Progress) -> dict[str, Any]:
         """The file's entry in the report."""
         names = {"file": str(task.path), "output": str(task.output)}
         try:
@@ -235,7 +239,7 @@ class _Run:
         fields: dict[str, Any] = plain(report)
         return names | fields
 
-    def _translate_file(self, task: FileTask, progress: Progress) -> FileReport:
+    def _translate_file(self, task: _FileTask, progress: Progress) -> FileReport:
         keywords = self._keywords[task.target]
         encoding, marks = self._arguments.encoding, not self._arguments.no_fuzzy
         if task.output == _STANDARD_OUTPUT:

@@ -24,12 +24,12 @@ _ENCRYPTION = "META-INF/encryption.xml"
 _FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 
 
-class Item(NamedTuple):
+class _Item(NamedTuple):
     path: str  # in the archive
     media_type: str
 
 
-def check_has_no_drm(archive: Archive) -> None:
+def _check_has_no_drm(archive: Archive) -> None:
     if _ENCRYPTION not in archive:
         return
     for encrypted in archive.read_xml(_ENCRYPTION).iter("{*}EncryptedData"):
@@ -38,7 +38,7 @@ def check_has_no_drm(archive: Archive) -> None:
             raise InvalidFile("it is protected by DRM; only a copy without it can be translated")
 
 
-def package_paths(archive: Archive) -> list[str]:
+def _package_paths(archive: Archive) -> list[str]:
     """One for each rendition. Nearly every book has only one."""
     paths = [
         _member(archive, "", rootfile.get("full-path", ""))
@@ -50,13 +50,13 @@ def package_paths(archive: Archive) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def items_of(archive: Archive, path: str, package: Element) -> list[Item]:
+def _items_of(archive: Archive, path: str, package: Element) -> list[_Item]:
     """The spine's, which must all be there, and then the others that are."""
     if package.find("{*}spine") is None:
         raise InvalidFile("it is damaged: its package has no spine")
     folder = posixpath.dirname(path)
     listed = [
-        (item.get("id"), Item(_member(archive, folder, href), item.get("media-type", "")))
+        (item.get("id"), _Item(_member(archive, folder, href), item.get("media-type", "")))
         for item in package.iterfind("{*}manifest/{*}item")
         if (href := item.get("href"))
     ]
@@ -81,7 +81,7 @@ _ENTITY_OR_VERBATIM = re.compile(
 )
 
 
-def with_numeric_references(data: bytes) -> bytes:
+def _with_numeric_references(data: bytes) -> bytes:
     """Names such as &nbsp; are declared by a DTD, which is never fetched."""
     if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return _ENTITY_OR_VERBATIM.sub(_numeric, data.lstrip())  # no space may precede <?xml
@@ -89,7 +89,7 @@ def with_numeric_references(data: bytes) -> bytes:
         as_utf8 = data.decode("utf-16").encode()
     except UnicodeError:
         return data  # the parser will name the fault
-    return with_numeric_references(as_utf8).decode().encode("utf-16")
+    return _with_numeric_references(as_utf8).decode().encode("utf-16")
 
 
 def _numeric(found: re.Match[bytes]) -> bytes:
@@ -99,7 +99,7 @@ def _numeric(found: re.Match[bytes]) -> bytes:
     return b"".join(b"&#%d;" % ord(character) for character in html5[entity])
 
 
-def keep_end_tags(root: Element) -> None:
+def _keep_end_tags(root: Element) -> None:
     """Some readers parse a chapter as HTML, where <script/> or <a/> would never end."""
     for element in root.iter("{http://www.w3.org/1999/xhtml}*"):
         is_empty = element.text is None and not len(element)
@@ -111,7 +111,7 @@ _PAGE_DIRECTION = "page-progression-direction"
 _MAY_BE_VERTICAL = ("ja", "zh")  # and then turn their pages from right to left
 
 
-class BookLanguage:
+class _BookLanguage:
     def __init__(self, package: Element, request: FileRequest) -> None:
         self._target, self._direction = request.target, direction_of(request.target)
         self._is_epub3 = package.get("version", "").startswith("3")
@@ -187,13 +187,13 @@ class _Book:
         self.text = XmlText()
         self._archive = archive
         self._roots: dict[str, Element] = {}  # of the members that are written again
-        check_has_no_drm(archive)
-        for path in package_paths(archive):
+        _check_has_no_drm(archive)
+        for path in _package_paths(archive):
             package = self._open(path)
-            language = BookLanguage(package, request)
+            language = _BookLanguage(package, request)
             self._read_package(package)
             self.text.add_edit(partial(language.set_in_package, package))
-            for item in dict.fromkeys(items_of(archive, path, package)):
+            for item in dict.fromkeys(_items_of(archive, path, package)):
                 if item.path in self._roots:
                     continue
                 try:
@@ -205,7 +205,7 @@ class _Book:
     def merge(self) -> bytes:
         self.text.write()
         for path, root in self._roots.items():
-            keep_end_tags(root)
+            _keep_end_tags(root)
             self._archive.replace(path, root)
         if _SIGNATURES in self._archive:
             self._archive.remove(_SIGNATURES)
@@ -213,7 +213,7 @@ class _Book:
         return self._archive.to_bytes()
 
     def _open(self, path: str) -> Element:
-        self._roots[path] = self._archive.read_xml(path, with_numeric_references)
+        self._roots[path] = self._archive.read_xml(path, _with_numeric_references)
         return self._roots[path]
 
     def _read_package(self, package: Element) -> None:
@@ -226,7 +226,7 @@ class _Book:
         for reference in package.iterfind("{*}guide/{*}reference"):
             self.text.add_value("the book's guide", reference, "title")
 
-    def _read_item(self, item: Item, language: BookLanguage) -> None:
+    def _read_item(self, item: _Item, language: _BookLanguage) -> None:
         if item.media_type in _CHAPTER_TYPES:
             root = self._open(item.path)
             ChapterReader(self.text, item.path).read(root)

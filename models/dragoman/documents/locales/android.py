@@ -1,4 +1,7 @@
-"""Android's string resources: strings, arrays and plurals. A comment marks one for review."""
+"""Android's string resources: strings, arrays and plurals. A comment marks one for review.
+
+A string's escapes, quotes and markup are read as aapt2 reads them.
+"""
 
 import copy
 import re
@@ -43,18 +46,18 @@ _INTEGER = re.compile(r"%(?:\d\$)?,?d")
 _UNNUMBERED = re.compile(r"%(?!\d+\$|\Z)")
 
 
-def is_reference(element: Element) -> bool:
+def _is_reference(element: Element) -> bool:
     return not len(element) and bool(_REFERENCE.match(element.text or ""))
 
 
-def has_open_quote(element: Element) -> bool:
+def _has_open_quote(element: Element) -> bool:
     """Whether a part that is copied as it is depends on the quotes around it, which we drop."""
     copied = element.iterdescendants("{*}g")
     texts = (re.sub(r'\\.|"(?:[^"\\]|\\.)*+"', "", all_text(each)) for each in copied)
     return any("'" in text or '"' in text for text in texts)
 
 
-class AndroidString:
+class _AndroidString:
     def __init__(self, place: str, source: Element) -> None:
         self._source = source
         self._content = MixedContent(place, source, self._role_of)
@@ -162,18 +165,18 @@ _REVIEW = " Dragoman: review this machine translation"
 _LEFT = " Dragoman: not translated"
 
 
-def kind_of(element: Element) -> str:
+def _kind_of(element: Element) -> str:
     name = local_name(element)
     return element.get("type", "") if name == "item" else name.replace("string-array", "array")
 
 
-def was_left(element: Element) -> bool:
+def _was_left(element: Element) -> bool:
     """Whether an earlier run wrote the source's text here, for want of a sound translation."""
     comment = _our_comment(element)
     return comment is not None and (comment.text or "").startswith(_LEFT)
 
 
-class Resource:
+class _Resource:
     def __init__(
         self,
         element: Element,
@@ -184,14 +187,14 @@ class Resource:
         """With a `source`, the element holds an earlier translation of that. Adds to `warnings`."""
         self.element = element
         self._warnings = warnings
-        self._place = f"{kind_of(element)} {element.get('name', '')}"
-        self._strings: list[tuple[AndroidString, Element]] = []  # each with where it is written
+        self._place = f"{_kind_of(element)} {element.get('name', '')}"
+        self._strings: list[tuple[_AndroidString, Element]] = []  # each with where it is written
         self._forms: list[PluralForm] = []
         self._new_items: list[Element] = []  # of a plural
         self._reasons: list[str] = []
-        if kind_of(element) == "array":
+        if _kind_of(element) == "array":
             self._read_array(source)
-        elif source is None and kind_of(element) == "plurals":
+        elif source is None and _kind_of(element) == "plurals":
             self._read_plurals(request)
         elif source is None:
             self._read(self._place, element, element)
@@ -201,13 +204,13 @@ class Resource:
 
     def _read(self, place: str, source: Element, into: Element) -> None:
         if self._is_text(place, source):
-            self._strings.append((AndroidString(place, source), into))
+            self._strings.append((_AndroidString(place, source), into))
 
     def _is_text(self, place: str, source: Element) -> bool:
-        if has_open_quote(source):
+        if _has_open_quote(source):
             self._warnings.append(skipped(place, "a quotation runs into or across its xliff:g"))
             return False
-        return not is_reference(source)
+        return not _is_reference(source)
 
     def _read_array(self, source: Element | None) -> None:
         """Items have no names, so those that the source has gained are taken to be its last."""
@@ -226,7 +229,7 @@ class Resource:
     def _read_plurals(self, request: FileRequest) -> None:
         items = {item.get("quantity", ""): item for item in self.element.iterfind("item")}
         sources = {
-            quantity: AndroidString(self._place, item).unit.source
+            quantity: _AndroidString(self._place, item).unit.source
             for quantity, item in items.items()
         }
 
@@ -234,7 +237,7 @@ class Resource:
             item = copy.deepcopy(items[category])
             item.set("quantity", quantity)
             self._new_items.append(item)
-            string = AndroidString(f"{self._place}, {quantity}", items[category])
+            string = _AndroidString(f"{self._place}, {quantity}", items[category])
             self._strings.append((string, item))
             return string.unit
 
@@ -293,7 +296,7 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
         kept = _keep_translations(earlier, file)
         if kept and not known_language(earlier.root.get(_LOCALE)):
             warnings.append(language_assumed(request.target))
-    resources = [Resource(each, kept.get(each), request, warnings) for each in elements]
+    resources = [_Resource(each, kept.get(each), request, warnings) for each in elements]
     resources = [each for each in resources if each.units]
 
     def merge() -> bytes:
@@ -322,13 +325,13 @@ def _read(data: bytes, request: FileRequest) -> XmlFile:
 
 
 def _is_translatable(element: Element) -> bool:
-    if kind_of(element) not in ("string", "array", "plurals"):
+    if _kind_of(element) not in ("string", "array", "plurals"):
         return False
     return element.get("translatable", "").lower() != "false"
 
 
 def _key_of(element: Element) -> Hashable:
-    return kind_of(element), element.get("name"), element.get("product")
+    return _kind_of(element), element.get("name"), element.get("product")
 
 
 def _keep_translations(earlier: XmlFile, file: XmlFile) -> dict[Element, Element]:
@@ -348,7 +351,7 @@ def _keep_translations(earlier: XmlFile, file: XmlFile) -> dict[Element, Element
 
 def _awaits_translation(old: Element, source: Element) -> bool:
     is_copy = all_text(old).split() == all_text(source).split()
-    return (not len(old) and not old.text) or (is_copy and was_left(old))
+    return (not len(old) and not old.text) or (is_copy and _was_left(old))
 
 
 def _set_locale(root: Element, tag: str) -> None:

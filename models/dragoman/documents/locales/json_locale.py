@@ -1,4 +1,4 @@
-"""JSON locales: i18next, vue-i18n, FormatJS, web extensions, Flutter's ARB and their like.
+"""_JSON locales: i18next, vue-i18n, FormatJS, web extensions, Flutter's ARB and their like.
 
 Values are read with their positions. Comments and trailing commas are allowed.
 """
@@ -110,11 +110,11 @@ def _write(text: str, old: Scalar, string: str, output: Output) -> str:
     return written.replace("/", "\\/") if "\\/" in text[old.start : old.end] else written
 
 
-JSON = Syntax(
+_JSON = Syntax(
     parse=lambda text: _Reader(text).root(), write=_write, comment=_COMMENT, comment_sign=None
 )
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = KeyedFile(data, request, JSON, value_with_pipes, is_ascii=escapes_all_but_ascii)
+    file = KeyedFile(data, request, _JSON, value_with_pipes, is_ascii=escapes_all_but_ascii)
     return file.extraction()

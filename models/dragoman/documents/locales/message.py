@@ -1,4 +1,8 @@
-"""A program's string as a unit. Its translation counts only if the program can still use it."""
+"""A program's string as a unit. Its translation counts only if the program can still use it.
+
+Its tags, entities and line breaks cross the text pipeline as HTML. Android's and XLIFF's strings
+also have XML elements in them, which are marks.
+"""
 
 import html
 import re
@@ -42,13 +46,13 @@ def _entities(text: str) -> dict[str, str]:
     return {character: entity for character, entity in decoded if len(character) == 1}
 
 
-def needs_html(text: str) -> bool:
+def _needs_html(text: str) -> bool:
     tags = list(TAG.finditer(text))
     has_tags = any(tag["closes"] or tag["is_empty"] or tag["name"].lower() == "br" for tag in tags)
     return has_tags or bool(_entities(text) or _WRAP.search(text))
 
 
-class MessageMarkup:
+class _MessageMarkup:
     def __init__(self, text: str, hide: Callable[[str], str]) -> None:
         """`hide` gives a placeholder for what is no tag, as in "Usage: copy <file>"."""
         self._originals: dict[str, str] = {}  # by the tag that stands for each
@@ -141,7 +145,7 @@ class MessageUnit(Unit):
             doubles_apostrophes or bool(_DOUBLED_APOSTROPHE.search(source))
         )
         text = self._hide_placeholders(source.strip())
-        self._markup = MessageMarkup(text, self._hide) if needs_html(text) else None
+        self._markup = _MessageMarkup(text, self._hide) if _needs_html(text) else None
         if self._markup:
             super().__init__(place, self._markup.html, "html")
         else:

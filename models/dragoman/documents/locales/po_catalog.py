@@ -40,10 +40,10 @@ _FOLLOWERS = {
     "msgid_plural": ("msgstr[0]",),
 }
 _COMMENT_ORDER = {"#.": 1, "#:": 2, "#,": 3, "#|": 4, "#~": 4}  # a translator's come first
-WIDTH = 79
+_WIDTH = 79
 
 
-class Field(NamedTuple):
+class _Field(NamedTuple):
     text: str
     written: str  # with its keyword, on one line or several
 
@@ -52,7 +52,7 @@ class Field(NamedTuple):
 class Entry:
     line: int
     comments: list[str] = field(default_factory=list)  # and the blank lines before the entry
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, _Field] = field(default_factory=dict)
     is_obsolete: bool = False
 
     def get(self, keyword: str) -> str | None:
@@ -66,13 +66,13 @@ class Entry:
     def translations(self) -> list[str]:
         return [each.text for name, each in self.fields.items() if name.startswith("msgstr")]
 
-    def set_translations(self, texts: Iterable[str], width: int | None = WIDTH) -> None:
+    def set_translations(self, texts: Iterable[str], width: int | None = _WIDTH) -> None:
         old = self.fields
         self.fields = {name: each for name, each in old.items() if not name.startswith("msgstr")}
         for index, text in enumerate(texts):
             name = f"msgstr[{index}]" if "msgid_plural" in old else "msgstr"
             is_same = name in old and old[name].text == text
-            self.fields[name] = old[name] if is_same else Field(text, _written(name, text, width))
+            self.fields[name] = old[name] if is_same else _Field(text, _written(name, text, width))
 
     @property
     def flags(self) -> list[str]:
@@ -106,7 +106,7 @@ class Entry:
         return "".join(line + "\n" for line in lines)
 
 
-def read_entries(text: str, encoding: str) -> Iterator[Entry]:
+def _read_entries(text: str, encoding: str) -> Iterator[Entry]:
     """The text's lines end in LF. Comments at its end are an entry without fields."""
     entry, comments, last, line, position = Entry(1), list[str](), "", 1, 0
     while position < len(text):
@@ -145,7 +145,7 @@ def _followers(keyword: str) -> tuple[str, ...]:
     return _FOLLOWERS.get(keyword, ("msgid",))
 
 
-def _field(token: re.Match[str], encoding: str, line: int) -> Field:
+def _field(token: re.Match[str], encoding: str, line: int) -> _Field:
     def unescaped(escape: re.Match[str]) -> str:
         if not escape[1]:
             return _CHARACTERS.get(escape[2], escape[0])
@@ -162,7 +162,7 @@ def _field(token: re.Match[str], encoding: str, line: int) -> Field:
 
     strings = re.findall(_STRING, token["strings"])
     text = "".join(_ESCAPE.sub(unescaped, each[1:-1]) for each in strings)
-    return Field(text, _ESCAPE.sub(spelled_out, token["field"]))
+    return _Field(text, _ESCAPE.sub(spelled_out, token["field"]))
 
 
 def _written(keyword: str, text: str, width: int | None) -> str:
@@ -215,14 +215,14 @@ class Catalog:
             self._charset = None
         text = re.sub(r"\r\n?", "\n", file.text)
         bytes_in = self._charset or ("utf-8" if file.encoding[:3] == "utf" else file.encoding)
-        self.entries = list(read_entries(text, bytes_in))
+        self.entries = list(_read_entries(text, bytes_in))
         headers = (each for each in self.entries if each.key == (None, "") and not each.is_obsolete)
         if (header := next(headers, None)) is None:
             header = self._add_header()
         self.header = header
 
     def _add_header(self) -> Entry:
-        header = Entry(1, fields={"msgid": Field("", 'msgid ""')})
+        header = Entry(1, fields={"msgid": _Field("", 'msgid ""')})
         header.set_translations([_NEW_HEADER])
         if self.entries and self.entries[0].comments[:1] != [""]:
             self.entries[0].comments.insert(0, "")
@@ -260,8 +260,8 @@ class Catalog:
     def width(self) -> int | None:
         """None if it was saved without wrapping, as by `msgcat --no-wrap`."""
         fields = (each.written for entry in self.messages for each in entry.fields.values())
-        is_unwrapped = any(len(each) > WIDTH + 20 and "\n" not in each for each in fields)
-        return None if is_unwrapped else WIDTH
+        is_unwrapped = any(len(each) > _WIDTH + 20 and "\n" not in each for each in fields)
+        return None if is_unwrapped else _WIDTH
 
     def to_bytes(self) -> bytes:
         if self._charset:

@@ -115,7 +115,7 @@ class _Choice(NamedTuple):
     branches: list[tuple[str, str]]  # the syntax before each, and its text
 
 
-def java_value(place: str, source: str) -> Value:
+def _java_value(place: str, source: str) -> Value:
     choices, end = list[_Choice](), 0
     while opening := _CHOICE_START.search(source, end):
         if (choice := _read_choice(source, opening)) is None:
@@ -217,7 +217,7 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
         data,
         request,
         PROPERTIES,
-        java_value,
+        _java_value,
         is_ascii=is_ascii,
         is_flat=True,
         legacy_encoding=_LEGACY_ENCODING,

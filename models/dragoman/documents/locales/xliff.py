@@ -34,13 +34,13 @@ _LINE_BREAKS = {"lb", "xlf:lb", "LINE_BREAK"}
 _TAB = re.compile(r"\t|\\t|<(?:\w+:)?tab/>")
 
 
-class XliffText:
+class _XliffText:
     def __init__(self, place: str, source: Element) -> None:
         self._source = source
         self._open_tags = defaultdict[str, list[Element]](list)  # Angular's, by their name
         self._content = MixedContent(place, source, self._role_of)
         pieces = self._content.unit.pieces
-        if inherited(source, XML_SPACE) != "preserve":
+        if _inherited(source, XML_SPACE) != "preserve":
             # A line break without indentation is meant, even where the file does not say so.
             pieces = [_INDENTATION.sub(" ", p) if isinstance(p, str) else p for p in pieces]
         self.unit = MarkedMessage(place, pieces)
@@ -95,7 +95,7 @@ class XliffText:
         return RangeEdge(opened.pop(), is_start=False) if opened else Role.POINT
 
 
-def inherited(element: Element, attribute: str) -> str | None:
+def _inherited(element: Element, attribute: str) -> str | None:
     values = (each.get(attribute) for each in (element, *element.iterancestors()))
     return next(filter(None, values), None)
 
@@ -104,7 +104,7 @@ def inherited(element: Element, attribute: str) -> str | None:
 _XCODE_PLURAL = re.compile(r"(?:/|\bplural\.)(zero|one|two|few|many|other)(?::dict/:string)?\Z")
 
 
-class Segment:
+class _Segment:
     """In 1.2, a seg-source parts the source into marked sentences, and the target gets the same."""
 
     def __init__(self, place: str, unit: Element, element: Element, request: FileRequest) -> None:
@@ -115,7 +115,7 @@ class Segment:
         self._is_fresh = xliff.lacks_translation(element)
         parted = xliff.child(element, "seg-source")
         self._parted = parted if _sentences(parted) else None
-        self._texts = {index: XliffText(place, each) for index, each in self._wanted()}
+        self._texts = {index: _XliffText(place, each) for index, each in self._wanted()}
         self._forms = [
             PluralForm(text.unit, _plural_numbers(unit, request.target), request.target)
             for text in self._texts.values()
@@ -216,13 +216,13 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
                 request.earlier_output, request if is_input else replace(request, encoding=None)
             )
         warnings += _keep_earlier(file, earlier, request)
-    segments, kept = list[Segment](), 0
+    segments, kept = list[_Segment](), 0
     for place, unit, element in _sources(file.root):
         if _is_closed(element):
             kept += 1
         elif reason := _obstacle(element):
             warnings.append(skipped(place, reason))
-        elif (segment := Segment(place, unit, element, request)).units:
+        elif (segment := _Segment(place, unit, element, request)).units:
             segments.append(segment)
             warnings += _skipped_subflows(place, element)
         else:
@@ -309,7 +309,7 @@ def _sources(root: Element) -> Iterator[tuple[str, Element, Element]]:
         name = file.get("original") or file.get("id")
         within = f"file {name}, " if len(files) > 1 else ""
         for unit in xliff.units_in(file):
-            if inherited(unit, "translate") == "no":
+            if _inherited(unit, "translate") == "no":
                 continue
             segments = xliff.segments_of(unit)
             for number, segment in enumerate(segments, 1):
@@ -322,7 +322,7 @@ def _is_closed(segment: Element) -> bool:
     """A person has settled it, even if its target is empty, as in a group translated as one."""
     target = xliff.child(segment, "target")
     is_merged = target is not None and (
-        target.get("equiv-trans") == "no" or inherited(segment, "merged-trans") == "yes"
+        target.get("equiv-trans") == "no" or _inherited(segment, "merged-trans") == "yes"
     )
     return (
         is_merged or segment.get("approved") == "yes" or xliff.state_of(segment) in _CLOSED_STATES

@@ -27,7 +27,7 @@ from dragoman.documents.locales.keyed.values import value_with_pipes
 from dragoman.documents.unit import Extraction, FileRequest
 from dragoman.errors import InvalidFile, TooLarge, brief
 
-LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _RESOLVER: Any = yaml.resolver.Resolver()
 # Strings to PyYAML, but not to Ruby or YAML 1.2: symbols, more numbers, and truth in any case.
 _NO_STRING_ELSEWHERE = re.compile(
@@ -41,13 +41,13 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _BLOCK = re.compile(r"(?P<header>[^\r\n]*+(?:\r\n?|\n)(?: *+(?:\r\n?|\n))*+)(?P<indent> *+)")
 
 
-def is_plain_string(plain: str) -> bool:
+def _is_plain_string(plain: str) -> bool:
     """Whether a scalar without quotes is a string to every loader."""
     tag = _RESOLVER.resolve(yaml.ScalarNode, plain, (True, False))
     return tag == "tag:yaml.org,2002:str" and not _NO_STRING_ELSEWHERE.fullmatch(plain)
 
 
-def write_string(text: str, old: Scalar, string: str, output: Output) -> str:
+def _write_string(text: str, old: Scalar, string: str, output: Output) -> str:
     raw = text[old.start : old.end]
     written = None
     if output.can_hold(string) and not _NEEDS_AN_ESCAPE.search(string):
@@ -57,7 +57,7 @@ def write_string(text: str, old: Scalar, string: str, output: Output) -> str:
             written = None
         elif raw.startswith("'"):
             written = "'" + string.replace("'", "''") + "'"
-        elif is_plain_string(string) and not re.search(
+        elif _is_plain_string(string) and not re.search(
             r"[\t:?]" if old.in_brackets else r"\t", string
         ):  # loaders disagree about these signs
             document = f"[{string}]" if old.in_brackets else f"- {string}"
@@ -111,7 +111,7 @@ def _folded(lines: list[str], width: int) -> list[str]:
 def _only_scalar(document: str) -> str | None:
     """The value, if the document is a list of one scalar."""
     try:
-        events = [event for _, event in zip(range(8), yaml.parse(document, LOADER), strict=False)]
+        events = [event for _, event in zip(range(8), yaml.parse(document, _LOADER), strict=False)]
     except (yaml.YAMLError, ValueError):
         return None
     return events[3].value if len(events) == 7 and isinstance(events[3], yaml.ScalarEvent) else None
@@ -128,7 +128,7 @@ _STRING_TAGS = ("!", "tag:yaml.org,2002:str")
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._events: Iterator[Any] = yaml.parse(text, LOADER)
+        self._events: Iterator[Any] = yaml.parse(text, _LOADER)
         self._position = 0  # the end of what has been read
         self._anchors: set[str] = set()
         self._values = 0
@@ -157,7 +157,9 @@ class _Reader:
         start, end = self._span_of(event, opening, end)
         self._position = end
         is_plain = not event.style and event.tag is None
-        is_string = is_plain_string(event.value) if is_plain else event.tag in (None, *_STRING_TAGS)
+        is_string = (
+            _is_plain_string(event.value) if is_plain else event.tag in (None, *_STRING_TAGS)
+        )
         is_null = is_plain and event.value in ("", "~", "null")
         properties = self._text[opening:start]
         text = event.value if is_string else None
@@ -223,7 +225,9 @@ def _parse(text: str) -> list[Collection]:
         raise InvalidFile(f"it is not YAML: {str(error).splitlines()[0]}") from None
 
 
-YAML = Syntax(parse=_parse, write=write_string, comment=re.compile(r"#[^\r\n]*+"), comment_sign="#")
+YAML = Syntax(
+    parse=_parse, write=_write_string, comment=re.compile(r"#[^\r\n]*+"), comment_sign="#"
+)
 
 
 def extract(data: bytes, request: FileRequest) -> Extraction:

@@ -52,7 +52,7 @@ _READ = " ".join(["w:p w:sdt v:textpath", DRAWN, _OLD_SHAPES, *_TEXT_ATTRIBUTES]
 _LONGEST_ATTRIBUTE = 255
 
 
-class Story:
+class _Story:
     def __init__(self, root: Element, edits: Edits, controls: Controls) -> None:
         split_runs(root)
         self._fields = Fields(root)
@@ -109,13 +109,13 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
     main, edits = package.main, Edits()
     controls = Controls(package, edits)
     stories = edits.unread([main])
-    Story(main.root, edits, controls).read(main.root)
+    _Story(main.root, edits, controls).read(main.root)
     read_graphics(main, "the body", edits, read_chart_workbook)
     for kind, naming in _STORIES.items():
         for number, part in enumerate(edits.unread(main.related(kind)), 1):
             stories.append(part)
             name = naming.format(number)
-            story = Story(part.root, edits, controls)
+            story = _Story(part.root, edits, controls)
             for place, root in _notes(part.root) or [(name, part.root)]:
                 story.read(root, place)
             read_graphics(part, name, edits, read_chart_workbook)

@@ -89,11 +89,11 @@ def _turn(root: Element, language: Language) -> None:
             properties.set("algn", _MIRRORED[alignment])
 
 
-ChartData = Callable[[Part, str, Edits], CellValues]  # the cells that a chart, at a place, shows
+_ChartData = Callable[[Part, str, Edits], CellValues]  # the cells that a chart, at a place, shows
 _HOLDS_LABELS = "c:strCache c:strLit c:multiLvlStrCache c:tx cx:strDim cx:txData c:trendline"
 
 
-def read_graphics(part: Part, place: str, edits: Edits, chart_data: ChartData) -> None:
+def read_graphics(part: Part, place: str, edits: Edits, chart_data: _ChartData) -> None:
     for number, chart in enumerate(edits.unread(part.related("chart chartEx")), 1):
         chart_place = f"{place}, chart {number}"
         for drawn in [chart, *edits.unread(chart.related("chartUserShapes"))]:

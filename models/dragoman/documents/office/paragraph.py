@@ -1,4 +1,8 @@
-"""A paragraph's runs as the pieces of a unit, and a translation's pieces as runs again."""
+"""A paragraph's runs as the pieces of a unit, and a translation's pieces as runs again.
+
+A format lists what it finds in a paragraph as *tokens*. Runs that look alike are joined, and the
+marks that lie around the text are kept from the model, so that most units are plain text.
+"""
 
 import copy
 import itertools
@@ -132,7 +136,7 @@ class End:
 Token = Text | Kept | Start | End
 
 
-def simplified(tokens: Sequence[Token]) -> list[Token]:
+def _simplified(tokens: Sequence[Token]) -> list[Token]:
     """Joins neighbours that are alike, so that a word is whole and there are few marks."""
     simple: list[Token] = []
     for _, group in itertools.groupby(_with_spaces_alike(_without_empty_pairs(tokens)), _likeness):
@@ -195,7 +199,7 @@ def _with_spaces_alike(tokens: Sequence[Token]) -> Iterator[Token]:
         yield (before := token)
 
 
-def commonest_formatting(tokens: Sequence[Token]) -> dict[int, Formatting]:
+def _commonest_formatting(tokens: Sequence[Token]) -> dict[int, Formatting]:
     """Of each pair's own text, by the index of its start. The paragraph's is at -1.
 
     Words that no mark claims get this formatting, so it is a link's only if there is no other.
@@ -292,7 +296,7 @@ class Paragraph:
     def __init__(self, place: str, element: Element, tokens: Sequence[Token]) -> None:
         self._meanings = [_Meaning(content=element)]  # the first is the paragraph's own
         self._pieces: list[Piece] = []
-        self._read(simplified(tokens), element)
+        self._read(_simplified(tokens), element)
         self.text = text_of(self._pieces)
         self.unit = TrimmedUnit(place, self._pieces)
 
@@ -309,7 +313,7 @@ class Paragraph:
         self._write([text, *(piece for piece in self._pieces if isinstance(piece, Point))])
 
     def _read(self, tokens: Sequence[Token], element: Element) -> None:
-        commonest = commonest_formatting(tokens)
+        commonest = _commonest_formatting(tokens)
         self._meanings[0].formatting = commonest[-1]
         scopes = [(0, element)]  # each open pair's number, and the parent of its runs
         styled = 0  # the number of the open pair that only formats, if there is one

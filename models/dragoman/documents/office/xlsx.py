@@ -39,7 +39,7 @@ _FORMULAS = (
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
-def read_workbook(package: Package, edits: Edits, within: str = "") -> CellValues:
+def _read_workbook(package: Package, edits: Edits, within: str = "") -> CellValues:
     """`within` starts each place."""
     workbook = _Workbook(package.main, edits, within)
     workbook.read_dependents()
@@ -169,7 +169,7 @@ def read_chart_workbook(chart: Part, place: str, edits: Edits) -> CellValues:
 def _read(part: Part, place: str, edits: Edits) -> CellValues:
     outer = part.package.archive
     package = Package(outer.read_archive(part.name, WORKBOOK.description), WORKBOOK)
-    values = read_workbook(package, edits, place)
+    values = _read_workbook(package, edits, place)
     edits.finish_with(lambda _: outer.replace(part.name, package.to_bytes()))
     return values
 
@@ -177,5 +177,5 @@ def _read(part: Part, place: str, edits: Edits) -> CellValues:
 def extract(data: bytes, request: FileRequest) -> Extraction:
     package = Package(Archive(data, WORKBOOK.description), WORKBOOK)
     edits = Edits()
-    read_workbook(package, edits)
+    _read_workbook(package, edits)
     return edits.extraction(package, data, request)

@@ -1,15 +1,17 @@
 """A table's cells: their addresses, and which of them hold text that is free to change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dragoman.documents.opendocument.names import name, names
-from dragoman.documents.xml_tree import Element
+from dragoman.documents.unit import Unit
+from dragoman.documents.xml_tree import Element, all_text
 
 CELLS = names("table:table-cell table:covered-table-cell")
 _ROW_GROUPS = names("table:table-rows table:table-header-rows table:table-row-group")
 _STRING = re.compile(r'"((?:[^"]|"")*+)"')
 _LOOKS_TEXT_UP = re.compile(r"(?i)(?:[a-z]IFS?|LOOKUP|MATCH|SWITCH|EXACT|GETPIVOTDATA)\(")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _COMPARISON = tuple("=<>")
 # Where rules and filters hold strings in quotes, and where pivot tables and filters hold them bare.
 _RULES = {
@@ -68,10 +70,23 @@ def compared_texts(root: Element) -> set[str]:
     return {text.replace('""', '"').lstrip("=<>").casefold() for text in found}
 
 
-def has_text_formulas(root: Element) -> bool:
-    """Their saved results may repeat the source text of other cells."""
-    formula, value_type = names("table:formula office:value-type")
-    return any(cell.get(formula) and cell.get(value_type) == "string" for cell in root.iter(*CELLS))
+def drop_stale_results(root: Element, units: Iterable[Unit]) -> None:
+    """Of formulas that repeat words of translated cells. A program then calculates them anew."""
+    changed = (unit.text for unit in units if unit.translation not in (None, unit.text))
+    words = {word for text in changed for word in _WORD.findall(text.casefold())}
+    for cell in root.iter(*CELLS):
+        if "[." not in (formula := cell.get(name("table:formula"), "")) and "[$" not in formula:
+            continue
+        paragraphs = cell.findall(name("text:p"))
+        shown = " ".join([cell.get(name("office:string-value"), ""), *map(all_text, paragraphs)])
+        is_text = cell.get(name("office:value-type")) == "string"
+        if is_text and any(
+            w in words and w not in formula.casefold() for w in _WORD.findall(shown.casefold())
+        ):
+            for attribute in names("office:string-value office:value-type calcext:value-type"):
+                cell.attrib.pop(attribute, "")
+            for paragraph in paragraphs:
+                cell.remove(paragraph)
 
 
 def _compared_in(formula: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from dragoman.documents.archive import Archive
 from dragoman.documents.inline import text_of
-from dragoman.documents.opendocument.cells import compared_texts, has_text_formulas
+from dragoman.documents.opendocument.cells import compared_texts, drop_stale_results
 from dragoman.documents.opendocument.language import set_language
 from dragoman.documents.opendocument.names import name, names
 from dragoman.documents.opendocument.part_reader import PartReader
@@ -47,8 +47,8 @@ def _extract(data: bytes, request: FileRequest, kind: str) -> Extraction:
         text.write()
         words = (text_of(unit.pieces) for unit in text.units if isinstance(unit, InlineUnit))
         set_language(list(roots.values()), request.target, words)
-        if kind == "spreadsheet" and "meta.xml" in roots and has_text_formulas(content):
-            _ask_for_recalculation(roots["meta.xml"])
+        if kind == "spreadsheet":
+            drop_stale_results(content, text.units)
         for part, root in roots.items():
             archive.replace(part, root)
         if _remove_signatures(archive):
@@ -75,12 +75,6 @@ def _read_manifest(archive: Archive) -> dict[str, str]:
     path, media_type = names("manifest:full-path manifest:media-type")
     entries = manifest.iter(name("manifest:file-entry"))
     return {entry.get(path, ""): entry.get(media_type, "") for entry in entries}
-
-
-def _ask_for_recalculation(meta: Element) -> None:
-    """LibreOffice trusts the formulas' saved results only in a file that names it as its writer."""
-    for generator in meta.iter(name("meta:generator")):
-        generator.text = "Dragoman"
 
 
 def _remove_signatures(archive: Archive) -> bool:

@@ -25,7 +25,7 @@ from dragoman.results import TranslationWarning, WarningCode
 _SPACE = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\ud800-\udfff])+")
 
 
-class Passage:
+class _Passage:
     def __init__(self, phrases: Sequence[Phrase]) -> None:
         self._phrases = phrases
         self._markup: dict[Open | Close, str] = {}
@@ -119,7 +119,7 @@ def extract_captions(
     sentences = list(sentences_of(turns, habits, request.source or "en"))
     for turn in turns:
         _give_pairs_to_phrases(turn)
-    passages = [Passage(phrases) for phrases in sentences]
+    passages = [_Passage(phrases) for phrases in sentences]
 
     def merge() -> bytes:
         for passage in passages:

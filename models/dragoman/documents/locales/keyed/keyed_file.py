@@ -40,7 +40,7 @@ from dragoman.errors import InvalidFile, brief
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Graft:
+class _Graft:
     def __init__(self, fresh: Editor, earlier: Editor, output: Output) -> None:
         self._fresh, self._earlier, self._output = fresh, earlier, output
         self._known_lines = {line.strip() for line in _LINE_END.split(earlier.text)}
@@ -174,7 +174,7 @@ def check_nothing_is_lost(
 _COLON = re.compile(r"[ \t]*+:[ \t]*+")
 
 
-def write_messages(editor: Editor, selection: Selection, output: Output) -> None:
+def _write_messages(editor: Editor, selection: Selection, output: Output) -> None:
     for message in selection.messages:
         text, old = message.value.translated(), message.entry.value
         text = message.source if text is None else text
@@ -308,7 +308,7 @@ class KeyedFile:
 
     def _merge(self) -> bytes:
         for selection in self._selections:
-            write_messages(self._source, selection, self._output)
+            _write_messages(self._source, selection, self._output)
         text = self._source.result()
         try:
             text = self._with_marks(self._in_earlier_output(text))
@@ -326,7 +326,7 @@ class KeyedFile:
         documents = zip(
             self._selections, self._syntax.parse(text), self._earlier_roots, strict=False
         )
-        graft = Graft(fresh, earlier, self._output)
+        graft = _Graft(fresh, earlier, self._output)
         for selection, root, earlier_root in documents:
             graft.copy(root, earlier_root, selection.new_paths)
         return earlier.result()

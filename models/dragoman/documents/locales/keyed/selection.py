@@ -21,12 +21,12 @@ from dragoman.text.icu.plural_rules import category_of, samples_by_category
 _KEY = re.compile(rf"(?P<stem>(?s:.*_)?)(?P<category>{'|'.join(CATEGORIES)})")
 
 
-class PluralKeys(NamedTuple):
+class _PluralKeys(NamedTuple):
     stem: str  # a form's key is this and its category
     entries: dict[str, Entry]  # of the source, by category
 
 
-def find_plurals(parent: Collection) -> Iterator[PluralKeys]:
+def _find_plurals(parent: Collection) -> Iterator[_PluralKeys]:
     groups = defaultdict[str, dict[str, Entry]](dict)
     for entry in parent.by_key.values():
         if key := _KEY.fullmatch(entry.key):
@@ -39,11 +39,11 @@ def find_plurals(parent: Collection) -> Iterator[PluralKeys]:
             shown = [each[0] for each in PLACEHOLDER.finditer(other)]
             is_usual = entries.keys() - {"zero"} == {"one", "other"}
             if is_usual or (shown and len(entries) > 1) or "{{count}}" in shown:
-                yield PluralKeys(stem, entries)
+                yield _PluralKeys(stem, entries)
 
 
-def target_forms(
-    plural: PluralKeys, place: str, request: FileRequest
+def _target_forms(
+    plural: _PluralKeys, place: str, request: FileRequest
 ) -> dict[str, tuple[str, Value]]:
     """By category, the text that each form is translated from, and its value.
 
@@ -106,7 +106,7 @@ class Selection:
     kept: int = 0
 
     def walk(self, parent: Collection, earlier: Collection | None, path: Path) -> None:
-        plurals = list(find_plurals(parent)) if self.has_plural_keys else []
+        plurals = list(_find_plurals(parent)) if self.has_plural_keys else []
         forms = {entry: plural for plural in plurals for entry in plural.entries.values()}
         has_plural = any(not plural.stem for plural in plurals)
         for entry in parent.entries:
@@ -149,9 +149,9 @@ class Selection:
                     self._skip(path, str(error))
 
     def _add_plural(
-        self, parent: Collection, plural: PluralKeys, earlier: Collection | None, path: Path
+        self, parent: Collection, plural: _PluralKeys, earlier: Collection | None, path: Path
     ) -> None:
-        forms = target_forms(plural, _place((*path, plural.stem)), self.request)
+        forms = _target_forms(plural, _place((*path, plural.stem)), self.request)
         other = plural.entries["other"]
         for category, (source, value) in forms.items():
             entry, own = plural.entries.get(category, other), (*path, plural.stem + category)

@@ -76,7 +76,7 @@ class Field:
         return None
 
 
-def simple_field(element: Element) -> Field:
+def _simple_field(element: Element) -> Field:
     result = [text.text or "" for text in every(element, "w:t")]
     found = Field([word_attribute(element, "instr")], result)
     found.is_text = found.shows_text
@@ -136,29 +136,29 @@ _STARTS = {
     "w:moveToRangeEnd": "w:moveToRangeStart",
     "w:permEnd": "w:permStart",
 }
-EDGE_NAMES = frozenset({*_STARTS, *_STARTS.values()})
+_EDGE_NAMES = frozenset({*_STARTS, *_STARTS.values()})
 
 
 @dataclass
-class Edge:
+class _Edge:
     elements: list[Element]  # a comment's end has its anchor with it
     key: tuple[str, str]  # the same at both edges
     is_start: bool
 
 
-def edge_of(element: Element) -> Edge:
+def _edge_of(element: Element) -> _Edge:
     name = name_of(element)
     key = _STARTS.get(name, name), word_attribute(element, "id")
-    return Edge([element], key, is_start=name not in _STARTS)
+    return _Edge([element], key, is_start=name not in _STARTS)
 
 
-def with_ranges_paired(found: Sequence[Token | Edge]) -> list[Token]:
+def _with_ranges_paired(found: Sequence[Token | _Edge]) -> list[Token]:
     """A range that nests becomes a pair. The edges of any other are points."""
     tokens: list[Token] = []
     # The ranges that have started inside each open pair: where each starts, by its key.
     scopes: list[dict[tuple[str, str], int]] = [{}]
     for token in _longest_first(found):
-        if not isinstance(token, Edge):
+        if not isinstance(token, _Edge):
             tokens.append(token)
             if isinstance(token, Start):
                 scopes.append({})
@@ -177,13 +177,15 @@ def with_ranges_paired(found: Sequence[Token | Edge]) -> list[Token]:
     return tokens
 
 
-def _longest_first(found: Sequence[Token | Edge]) -> list[Token | Edge]:
+def _longest_first(found: Sequence[Token | _Edge]) -> list[Token | _Edge]:
     """Reorders the starts that touch, so that a comment and its replies nest."""
-    ends = {each.key: index for index, each in enumerate(found) if isinstance(each, Edge)}
-    ordered: list[Token | Edge] = []
-    for are_starts, group in itertools.groupby(found, lambda t: isinstance(t, Edge) and t.is_start):
+    ends = {each.key: index for index, each in enumerate(found) if isinstance(each, _Edge)}
+    ordered: list[Token | _Edge] = []
+    for are_starts, group in itertools.groupby(
+        found, lambda t: isinstance(t, _Edge) and t.is_start
+    ):
         if are_starts:
-            starts = [each for each in group if isinstance(each, Edge)]
+            starts = [each for each in group if isinstance(each, _Edge)]
             ordered += sorted(starts, key=lambda start: -ends[start.key])
         else:
             ordered += group
@@ -194,8 +196,8 @@ def put_ends_after_starts(root: Element) -> None:
     """Edges that were points move with their words, and those may have changed places."""
     early_ends: dict[tuple[str, str], Element] = {}
     started = set()
-    for element in list(every(root, " ".join(EDGE_NAMES))):
-        edge = edge_of(element)
+    for element in list(every(root, " ".join(_EDGE_NAMES))):
+        edge = _edge_of(element)
         if edge.is_start:
             started.add(edge.key)
             if (end := early_ends.pop(edge.key, None)) is not None:
@@ -242,12 +244,12 @@ def _has_custom_mark(element: Element) -> bool:
     return word_attribute(element, "customMarkFollows") in ("1", "true", "on")
 
 
-def content_of(run: Element) -> Element | None:
+def _content_of(run: Element) -> Element | None:
     return next((each for each in run if name_of(each) not in ("w:rPr", "")), None)
 
 
 def run_token(run: Element) -> Text | Kept:
-    if (content := content_of(run)) is None:
+    if (content := _content_of(run)) is None:
         return Text("", Formatting())
     name = name_of(content)
     if name == "w:ruby":  # a guide to the sound of the source's words, so it goes with them
@@ -263,10 +265,10 @@ def run_token(run: Element) -> Text | Kept:
 
 def is_hidden(run: Element) -> bool:
     vanish = child(child(run, "w:rPr"), "w:vanish")
-    return vanish is not None and is_on(vanish)
+    return vanish is not None and _is_on(vanish)
 
 
-def is_on(switch: Element) -> bool:
+def _is_on(switch: Element) -> bool:
     return word_attribute(switch, "val") not in ("0", "false", "off")
 
 
@@ -300,7 +302,7 @@ def read_paragraph(element: Element, place: str, fields: Fields, edits: Edits) -
     runs = (text.getparent() for text in every(element, "w:t"))
     is_seen = any(run is not None and not is_hidden(run) for run in runs)
     found = list(_Reader(place, fields, edits, is_seen).tokens(element))
-    edits.add(Paragraph(place, element, with_ranges_paired(found)))
+    edits.add(Paragraph(place, element, _with_ranges_paired(found)))
 
 
 class _Reader:
@@ -311,7 +313,7 @@ class _Reader:
         self._edits = edits
         self._is_seen = is_seen
 
-    def tokens(self, parent: Element) -> Iterator[Token | Edge]:
+    def tokens(self, parent: Element) -> Iterator[Token | _Edge]:
         elements = [each for each in parent if name_of(each) not in (*LEADING, "w:proofErr")]
         indexes: dict[Element | None, int] = {each: index for index, each in enumerate(elements)}
         field_ends: list[int] = []  # of the fields that are open as pairs
@@ -332,8 +334,8 @@ class _Reader:
                 else:
                     role = Role.POINT if field.name in _UNSEEN_FIELDS else Role.WORD
                     yield Kept(elements[index : last + 1], role)
-            elif name_of(element) in EDGE_NAMES:
-                edge = edge_of(element)
+            elif name_of(element) in _EDGE_NAMES:
+                edge = _edge_of(element)
                 if not edge.is_start and any(map(_is_anchor, elements[index + 1 : index + 2])):
                     edge.elements.append(elements[last := index + 1])
                 yield edge
@@ -346,7 +348,7 @@ class _Reader:
                 yield from self._tokens_of(element)
             index = last + 1
 
-    def _tokens_of(self, element: Element) -> Iterator[Token | Edge]:
+    def _tokens_of(self, element: Element) -> Iterator[Token | _Edge]:
         name = name_of(element)
         if name == "w:r":
             yield self._run_token(element)
@@ -365,7 +367,7 @@ class _Reader:
     def _content_in_sentence(self, element: Element) -> Element | None:
         name = name_of(element)
         if name == "w:fldSimple":
-            self._report(field := simple_field(element))
+            self._report(field := _simple_field(element))
             return element if field.is_text else None
         if name == "w:sdt" and not shows_a_value(element) and not is_one_text(element):
             return child(element, "w:sdtContent")
