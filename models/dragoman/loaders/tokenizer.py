@@ -20,7 +20,7 @@ from dragoman.errors import LoadError
 UNKNOWN = "<unk>"
 _HIGHEST_ID = 1 << 24  # far above any model's, and it bounds the table that is indexed by id
 _NOT_LOOKED_UP = -1
-_PIECES_REMEMBERED = 4096
+_PIECES_REMEMBERED = 1 << 14  # most of what a language uses, in about 3 MB
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")  # how a vocabulary spells what it has no piece for
 _INVISIBLE = ("Cc", "Cf", "Zs")  # the categories of controls, format marks and spaces
 _MOST_DROPPED = 4  # other characters in a row that a normaliser may remove

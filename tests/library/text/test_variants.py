@@ -4,11 +4,13 @@ import random
 
 import pytest
 
+from dragoman import Translator
 from dragoman.catalog.catalog_file import build_catalog
 from dragoman.catalog.router import Router
 from dragoman.options import Options
 from dragoman.runtime.routing import route_texts
 from dragoman.text.variants import ENGLISH_SPELLINGS, WORD_LIST, respell, variant_of
+from support.running import CAPTIONS
 
 
 @pytest.mark.parametrize(
@@ -108,3 +110,36 @@ def test_a_request_is_warned_once(source, target, format, variant, cause):
     assert {item.variant for item in items} == {variant}
     assert [bool(item.variant_ignored) for item in items] == [False, bool(cause), False]
     assert (cause or "") in (items[1].variant_ignored or "")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "right"),
+    [
+        ("The street is big.", {}, "Die Strasse ist gross."),
+        ("The street is big.", {"glossary": {"street": "Straße"}}, "Die Straße ist gross."),
+        ("The street is big.", {"target_prefix": "Die Straße"}, "Die Straße ist gross."),
+        (
+            "Mr Strauß lives in a <b>big</b> street. See <code>Maß</code>.",
+            {"format": "html"},
+            "Herr Strauß lebt in einer <b>grossen</b> Strasse. Siehe <code>Maß</code>.",
+        ),
+    ],
+)
+def test_a_real_model_writes_swiss_german(translator, text, options, right):
+    [found] = translator.translate(text, source="en", target="de-CH", **options)
+    assert (found.text, found.warnings) == (right, [])
+
+
+def test_a_real_model_writes_british_and_american_english():
+    with Translator.load(CAPTIONS) as translator:
+        written = [
+            translator.translate("Ein Boot im Hafen.", target=target)[0].text
+            for target in ("EN-GB", "EN-US")
+        ]
+    assert written == ["A boat in a harbour.", "A boat in a harbor."]
+
+
+def test_a_file_is_warned_once(translator, tmp_path):
+    (source := tmp_path / "en.json").write_text('{"a": "The house is big.", "b": "It is red."}')
+    report = translator.translate_file(source, tmp_path / "fr.json", source="en", target="fr-CA")
+    assert [warning.code for warning in report.warnings] == ["variant_ignored"]
