@@ -145,6 +145,8 @@ class ModelPool:
         if any(o.direction == loan.direction and not o.deliver for o in self._waiting):
             return
         for route in loan.routes[: loan.routes.index(serving)]:
+            if self._refusals([route]):
+                continue
             if all(each.failure and each.failure.is_due for each in self._failed_among([route])):
                 self._waiting.append(
                     Loan(loan.direction, None, [route], retries_before=time.monotonic())
@@ -160,7 +162,14 @@ class ModelPool:
             failure = self.models[name].failure
             return failure is None or failure.at < loan.retries_before
 
-        return next((route for route in loan.routes if all(map(is_usable, route.models))), None)
+        usable = (route for route in loan.routes if all(map(is_usable, route.models)))
+        return next((route for route in usable if not self._refusals([route])), None)
+
+    def _refusals(self, routes: Iterable[Route]) -> list[Failure]:
+        """One for each of their legs whose pair failed its vetting."""
+        legs = dict.fromkeys(leg for route in routes for leg in route.legs)
+        problems = (self.models[name].pair_problems.get(pair) for name, pair in legs)
+        return [Failure(LoadError(problem), in_download=False) for problem in problems if problem]
 
     def _advance(self) -> None:
         """Takes each waiting loan as far as it can go.
@@ -178,6 +187,7 @@ class ModelPool:
                 failures = [
                     each.failure for each in self._failed_among(loan.routes) if each.failure
                 ]
+                failures += self._refusals(loan.routes)
                 self._settle(loan, no_model_error(loan.direction, failures))
                 continue
             needed = [self.models[name] for name in dict.fromkeys(route.models)]
@@ -188,7 +198,7 @@ class ModelPool:
                     self._start(each, "downloading", partial(self._fetch, each, loan.on_request))
             if draining.intersection(needed) or not all(each.opened for each in needed):
                 continue
-            if all(each.model for each in needed):
+            if all(each.model for each in needed) and self._is_vetted(route):
                 self._lend(loan, route, needed)
                 continue
             if missing := [each for each in needed if not each.is_resident]:
@@ -208,6 +218,37 @@ class ModelPool:
                         each, "loading", partial(self._load, each, bool(victims), may_run_out)
                     )
             claimed.update(needed)
+
+    def _is_vetted(self, route: Route) -> bool:
+        """Starts to vet each pair that is used for the first time. The models are loaded."""
+        is_vetted = True
+        for name, pair in route.legs if self.loader.runtime.vet_models else ():
+            each = self.models[name]
+            if pair not in each.pair_problems:
+                is_vetted = False
+                if pair not in each.vetting:
+                    each.vetting.add(pair)
+                    threading.Thread(
+                        target=self._vet, args=(each, pair), name="dragoman-loader"
+                    ).start()
+        return is_vetted
+
+    def _vet(self, each: PooledModel, pair: LanguagePair) -> None:
+        model, failure = each.model, None
+        try:
+            if model is not None:  # or it was evicted, and the pair is vetted when it is back
+                each.pair_problems[pair] = problem = self.loader.pair_problem(model, pair)
+                if problem and self.log_failures:
+                    logger.warning("%s", problem)
+        except Exception as error:
+            failure = self._failure_of(each, error, in_download=False)
+        with self._lock:
+            each.vetting.remove(pair)
+            if failure and each.model is model:
+                each.model = None
+                each.record(failure)
+            del model  # or an eviction would not free it until this thread has ended
+            self._advance()
 
     def _victims(
         self, size: int, needed: Collection[PooledModel], claimed: Collection[PooledModel]

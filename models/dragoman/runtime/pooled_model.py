@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dragoman.catalog.catalog import CatalogEntry
+from dragoman.catalog.catalog import CatalogEntry, LanguagePair
 from dragoman.results import ModelInfo, ModelState
 from dragoman.runtime.failures import Failure
 from dragoman.runtime.loaded_model import LoadedModel
@@ -30,6 +30,9 @@ class PooledModel:
     borrowers: int = 0
     last_used: float = 0.0
     counts: LoadCounts = field(default_factory=LoadCounts)
+    # Each pair that has been vetted, with the reason if it is refused. It outlasts an eviction.
+    pair_problems: dict[LanguagePair, str | None] = field(default_factory=dict)
+    vetting: set[LanguagePair] = field(default_factory=set)  # each on a thread of its own
 
     def record(self, outcome: Opened | LoadedModel | Failure | None) -> None:
         """Ends its activity. None is a load that ran out of memory."""
@@ -37,6 +40,7 @@ class PooledModel:
         if isinstance(outcome, Failure):
             self.failure, self.opened = outcome, None
             self.counts.failures += 1
+            self.pair_problems = {}
         elif isinstance(outcome, Opened):
             self.opened = outcome
         elif outcome is not None:
@@ -70,4 +74,5 @@ class PooledModel:
     def problem(self) -> str | None:
         if self.failure is not None:
             return self.failure.error.message
-        return self.opened.info.problem if self.opened else None
+        own = self.opened.info.problem if self.opened else None
+        return "; ".join(filter(None, [own, *self.pair_problems.copy().values()])) or None

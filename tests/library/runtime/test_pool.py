@@ -25,6 +25,7 @@ class Loader:
     def __init__(self, megabytes):
         self.runtime = RuntimeOptions(model_megabytes=megabytes)
         self.loads, self.broken, self.held = [], set(), {}
+        self.vetted, self.refused = [], set()
         self.pool = None
 
     def download(self, entry, on_request):
@@ -41,6 +42,10 @@ class Loader:
         if entry.name in self.held:
             self.held[entry.name].wait(60)
         return SimpleNamespace(info=self.open(entry).info, bytes=MEGABYTE, has_failed=False)
+
+    def pair_problem(self, model, pair):
+        self.vetted.append(pair)
+        return f"{model.info.name} writes Dutch" if model.info.name in self.refused else None
 
 
 def pool_of(megabytes, named=()):
@@ -91,6 +96,14 @@ def test_the_idle_model_that_was_used_longest_ago_goes_but_never_a_named_or_a_bu
         use(pool, tag)
     assert loaded(pool) == {"de:en", "fr:en", "es:en", "nl:en"}
     assert pool.models["it:en"].counts.evictions == 1
+
+
+def test_a_pair_is_vetted_once_and_a_refused_one_goes_to_the_next_in_rank():
+    pool, loader = pool_of(1)
+    loader.refused = {"de:en", "fr:en"}
+    assert [use(pool, tag).route.model for tag in ("de", "es", "de")] == ["spare", "es:en", "spare"]
+    assert "fr:en writes Dutch" in use(pool, "fr").error.message
+    assert [source for source, _ in loader.vetted] == ["de", "de", "es", "fr"]
 
 
 def test_a_model_that_is_always_busy_cannot_keep_another_out():
