@@ -88,7 +88,7 @@ def busy_share(work: Callable[[], object]) -> float:
     """The share of the work's time in which the card ran a kernel or a copy."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         spent = seconds(work)
-    on_the_card = (e for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA)
+    on_the_card = (e for e in profile.events() if e.device_type.name == "CUDA")
     return covered((e.time_range.start, e.time_range.end) for e in on_the_card) / (spent * 1e6)
 
 

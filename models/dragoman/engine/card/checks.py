@@ -74,7 +74,7 @@ class CheckedKernels(TritonKernels):
     @cached_property
     def _rows(self) -> Tensor:
         rows = self._real_rows()
-        return torch.cat((rows[:_CHECKED_ROWS], rows[-_CHECKED_ROWS:])).unique()
+        return torch.cat((rows[:_CHECKED_ROWS], rows[_CHECKED_ROWS:][-_CHECKED_ROWS:]))
 
     def embed(
         self, tokens: Tensor, table: Tensor, positions: Tensor, position_table: Tensor | None

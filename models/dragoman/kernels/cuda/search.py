@@ -89,10 +89,7 @@ def lay_out(
         tl.store(rows + ROW_SLOT + row, -1, mask=row < size)
         first += _SEAT_BLOCK
     listed = tl.load(order)
-    first = 0
-    asked = 0
-    given = 0
-    groups = 0
+    first, asked, given, groups = listed * 0, listed * 0, listed * 0, listed * 0
     while (first < listed) & (asked < size):
         turn = first + tl.arange(0, _SEAT_BLOCK)
         number = tl.load(order + 1 + turn, mask=turn < listed, other=0)
