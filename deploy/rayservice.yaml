@@ -23,6 +23,8 @@ spec:
           replicas: 1
           max_replicas: 4
           gateways: 2
+          # Without keys, only these names are answered. Add your ingress's.
+          allowed_hosts: [dragoman-serve-svc, "*.svc", "*.svc.cluster.local"]
         deployments:
           - name: gateway
             max_replicas_per_node: 1 # so that a lost node takes only one
