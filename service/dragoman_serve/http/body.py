@@ -4,15 +4,14 @@ import asyncio
 import contextlib
 import io
 import json
-import re
 import time
 from collections.abc import AsyncGenerator, Awaitable
-from itertools import islice
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
 from dragoman.errors import ErrorCode, InvalidUnicode, TooLarge
+from dragoman.io.json_size import has_more_json_values
 from dragoman_serve.gateway.errors import ServiceError
 from dragoman_serve.http.keys import ApiKeys
 from dragoman_serve.settings import Limits
@@ -23,8 +22,6 @@ _ALWAYS_READ_BYTES = 32 << 10  # of each body, so that stalled uploads cannot ke
 _WHOLE_BODY_SILENCES = 6  # a body may take this many times `read_seconds`, however it trickles
 _SLOWEST_UPLOAD = 64 << 10  # bytes a second. A body gains a second for each so many bytes.
 _STRANGERS_SHARE = 8  # callers whose key is not known yet have an eighth as much room
-# From one comma or opening bracket to the next that is not in a string.
-_JSON_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
 
 
 class _Room:
@@ -149,7 +146,7 @@ async def read_json(request: Request, limit: int) -> object:
 
 def parse_json(body: bytes, most_values: int | None = None) -> object:
     """Parsed, a value takes many times its bytes, so `most_values` is checked before that."""
-    if most_values is not None and any(islice(_JSON_VALUE.finditer(body), most_values + 1, None)):
+    if most_values is not None and has_more_json_values(body, most_values):
         raise TooLarge(f"the body may hold {most_values} JSON values, and it has more. Send less")
     try:
         return _JSON.decode(body.decode().removeprefix("\ufeff"))

@@ -25,6 +25,8 @@ from dragoman_serve.launch.ray_cluster import (
 )
 from dragoman_serve.settings import Settings, misspelt_variables
 
+__all__ = ["RayDied", "serve_until_stopped"]
+
 _SERVE_PORT = 8000  # where Ray Serve's own HTTP proxy listens by default
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
