@@ -151,7 +151,13 @@ LANGUAGES = sorted(
     {tag for entry in build_catalog("builtin").entries for pair in entry.pairs for tag in pair}
 )
 # Three short sentences do not tell these apart.
-ALIKE = [{"bs", "hr", "sr-Latn"}, {"pt", "pt-BR"}, {"id", "ms"}]
+ALIKE = [
+    {"bs", "hr", "sr-Latn"},
+    {"pt", "pt-BR"},
+    {"id", "ms"},
+    {"ceb", "war"},
+    {"nso", "st", "tn"},
+]
 
 
 def test_every_language_of_the_catalogue_has_samples_that_pass():

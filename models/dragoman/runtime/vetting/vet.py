@@ -1,10 +1,14 @@
 """Translates a few plain sentences, and compares the ways of running the model on them."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from dragoman.catalog.catalog import LanguagePair
 from dragoman.engine.engine import Engine
@@ -13,13 +17,13 @@ from dragoman.engine.scheduler import BatchBudget
 from dragoman.engine.work import Request, Sentence
 from dragoman.errors import LoadError
 from dragoman.kernels.cpu.c_kernels import CKernels
-from dragoman.kernels.interface import Selection
+from dragoman.kernels.interface import KeyLookup, Packed, Selection
 from dragoman.kernels.torch_kernels import TorchKernels
 from dragoman.loaders.checkpoint import Checkpoint
-from dragoman.nn.transformer import Transformer
+from dragoman.nn.config import TransformerConfig
+from dragoman.nn.transformer import Transformer, Weights
 from dragoman.options import Greedy, Options
 from dragoman.options.runtime import RuntimeOptions
-from dragoman.runtime.vetting.exact_pass import decoder_states, float32_from_disk
 from dragoman.runtime.vetting.verdict import Verdict, judge, most_used, sample_sources
 from dragoman.search.start import start_search
 
@@ -159,7 +163,7 @@ def _gaps(
 ) -> tuple[float, float | None]:
     """Both paths score the same tokens, since a near tie would part two searches for no fault."""
     inputs = [[checkpoint.start_token, *tokens[:-1]] for tokens in outputs]
-    states = decoder_states(model, sources, inputs)
+    states = _decoder_states(model, sources, inputs)
     log_probs = model.decoder.output.logits(states).float().log_softmax(1).cpu()
     best, tokens = log_probs.max(1, keepdim=True)
     del log_probs
@@ -167,10 +171,59 @@ def _gaps(
     if precision == "int8" and isinstance(model.kernels, CKernels) and model.kernels.screening:
         _, screened = model.decoder.output.select(states, Selection([1] * len(states)))
         screening_gap = float((screened - best).abs().max())
-    exact = float32_from_disk(checkpoint.config, checkpoint.weights)
-    expected = exact.decoder.output.logits(decoder_states(exact, sources, inputs)).log_softmax(1)
+    exact = _float32_from_disk(checkpoint.config, checkpoint.weights)
+    expected = exact.decoder.output.logits(_decoder_states(exact, sources, inputs)).log_softmax(1)
     if not expected.isfinite().any(1).all():
         return math.nan, screening_gap
     return float(
         (expected.gather(1, tokens) - best).abs().nan_to_num(math.inf).mean()
     ), screening_gap
+
+
+def _decoder_states(
+    model: Transformer, sources: Sequence[list[int]], inputs: Sequence[list[int]]
+) -> Tensor:
+    """[all the inputs' tokens, width], from one pass over tokens that are given."""
+
+    def column(values: Iterable[int]) -> Tensor:
+        return torch.tensor(list(values), dtype=torch.int32, device=model.kernels.device)
+
+    def for_each_token(sentences: Sequence[list[int]], values: Iterable[int]) -> Tensor:
+        return column(value for each, value in zip(sentences, values, strict=False) for _ in each)
+
+    def starts(sentences: Sequence[list[int]]) -> Iterable[int]:
+        return itertools.accumulate(map(len, sentences), initial=0)
+
+    def lookup_in_sources(rows: Sequence[list[int]]) -> KeyLookup:
+        positions = column(place for each in rows for place in range(len(each)))
+        return KeyLookup(
+            for_each_token(rows, map(len, sources)),
+            positions,
+            starts=for_each_token(rows, starts(sources)),
+        )
+
+    memories = list(model.encode(column(itertools.chain(*sources)), lookup_in_sources(sources)))
+    source = lookup_in_sources(inputs)
+    history = KeyLookup(
+        source.positions + 1, source.positions, starts=for_each_token(inputs, starts(inputs))
+    )
+    return model.decode(column(itertools.chain(*inputs)), history, source, memories)[0]
+
+
+def _float32_from_disk(config: TransformerConfig, weights: Weights) -> Transformer:
+    """It reads each matrix when it is used and then lets it go, so it needs little memory."""
+    shapes = config.weight_shapes()
+    matrices = [
+        name for name in shapes if len(shapes[name]) == 2 and not name.endswith("positions")
+    ]
+    return Transformer(
+        config, weights, _ReadOnUse(), {name: partial(weights, name) for name in matrices}
+    )
+
+
+class _ReadOnUse(TorchKernels):
+    def embed(self, tokens: Tensor, table: Any, *positions: Any) -> Tensor:
+        return super().embed(tokens, table(), *positions)
+
+    def linear(self, x: Tensor, weight: Packed, **fused: Any) -> Tensor:
+        return super().linear(x, weight().float(), **fused)

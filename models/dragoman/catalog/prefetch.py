@@ -1,5 +1,0 @@
-"""Moved."""
-
-from dragoman.catalog.hub import prefetch
-
-__all__ = ["prefetch"]

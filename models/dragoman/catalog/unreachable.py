@@ -1,5 +1,0 @@
-"""Moved."""
-
-from dragoman.catalog.downloads import HubUnreachable
-
-__all__ = ["HubUnreachable"]
