@@ -1,5 +1,4 @@
-"""What text work must know about writing systems: which have spaces, which have case, and where
-their words end.
+"""What text work must know about writing systems: which have spaces, and which have case.
 
 The constants in capitals are parts of patterns. They use set operations, so compile them with
 `regex.V1`.
@@ -55,12 +54,6 @@ _KEEP_DIGITS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code 
 
 LETTER = regex.compile(r"\p{L}")
 LETTERS = regex.compile(r"[\p{L}\p{M}]++")
-
-GAP = "\N{REPLACEMENT CHARACTER}"  # stands for the unknown token within a word
-_LETTERS = rf"[[\w{GAP}\xad]--{UNSPACED}]+"
-_JOINER = r"(?:['’-]|(?<=\d)[.,:](?=\d))"
-# In a script without spaces, each cluster of letters counts as a word.
-WHOLE_WORD = regex.compile(rf"{CLUSTER}|{_LETTERS}(?:{_JOINER}{_LETTERS})*", regex.V1)
 
 
 @lru_cache(maxsize=16)  # each check of one sentence asks again

@@ -16,6 +16,8 @@ from dragoman.text.terms.lexicon import Lexicon, dictionary_forms
 _WORD = regex.compile(
     rf"{CLUSTER}|\p{{Hangul}}|[\w--{UNSPACED}--\p{{Hangul}}]{{1,256}}|[^\s\u200b]", regex.V1
 )
+# An entry with any other sign, such as "C++" or "Steinway <D>", is a name, and has no forms.
+_ONLY_WORDS = regex.compile(r"[\w\s\p{Pd}'’.,/()·]++")
 # A Korean term starts a word, and only particles may follow it there.
 _KOREAN_INSIDE_A_WORD = regex.compile(r"(?<=\p{Hangul})\p{Hangul}")
 _KOREAN_PARTICLES = regex.compile(
@@ -63,7 +65,8 @@ class Glossary:
         while first < len(matches):
             last, term = self._longest_at(first, text, matches, readings)
             if term:
-                kind = SpanKind.INFLECTED_TERM if lexicon and not term.is_name else SpanKind.TERM
+                inflects = lexicon and not term.is_name and _ONLY_WORDS.fullmatch(term.target)
+                kind = SpanKind.INFLECTED_TERM if inflects else SpanKind.TERM
                 yield Span(
                     matches[first].start(),
                     matches[last].end(),

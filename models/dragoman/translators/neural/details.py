@@ -14,15 +14,20 @@ from dragoman.options import Beam, Options
 from dragoman.results import Alignment, NextWord, TokenScore, WordScore
 from dragoman.search.hypothesis import Finished
 from dragoman.search.word_search import WordState
-from dragoman.text.scripts import GAP, WHOLE_WORD, has_unspaced
+from dragoman.text.scripts import CLUSTER, UNSPACED, has_unspaced
 from dragoman.text.writing import source_of
 from dragoman.translators.neural.draft import Draft, DraftReader
 from dragoman.translators.neural.reading import ANY_STAND_IN, STAND_IN, ModelSegment
 from dragoman.translators.neural.searches import SearchResult, SearchTask
-from dragoman.translators.neural.spec import ModelSpec, Tokenizer, pieces_with_gaps
+from dragoman.translators.neural.spec import GAP, ModelSpec, Tokenizer, pieces_with_gaps
 
 Range = tuple[int, int]
 
+# Words as a reader sees them: "l'école", "e-mail" and "3,5" are one each.
+_LETTERS = rf"[[\w{GAP}\xad]--{UNSPACED}]+"
+_JOINER = r"(?:['’-]|(?<=\d)[.,:](?=\d))"
+# In a script without spaces, each cluster of letters counts as a word.
+_WHOLE_WORD = regex.compile(rf"{CLUSTER}|{_LETTERS}(?:{_JOINER}{_LETTERS})*", regex.V1)
 _WIDTH = 12
 _MOST_OFFERED = 8
 _HAS_A_STAND_IN = regex.compile(rf"(?i){STAND_IN}\d|^{STAND_IN}$")
@@ -64,7 +69,7 @@ def words_of(
     spans = [span.term or source_of(segment, span) for span in segment.spans]
     free, protected = _take_out(text, spans)
     free, _ = _take_out(free, [mark.markup for _, mark in segment.marks])
-    shown, written = list(WHOLE_WORD.finditer(free)), list(_written_words(found, tokenizer))
+    shown, written = list(_WHOLE_WORD.finditer(free)), list(_written_words(found, tokenizer))
     log_probs = [0.0] * len(shown)
     keys = [each[0].casefold() for each in shown], [word.casefold() for word, _ in written]
     for _, start, end, first, last in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
@@ -97,7 +102,7 @@ def _written_words(found: Finished, tokenizer: Tokenizer) -> Iterator[tuple[str,
     ends = list(itertools.accumulate(map(len, pieces)))
     totals = [0.0, *(node.log_prob for node in path)]
     text = ANY_STAND_IN.sub(lambda each: "\0" * len(each[0]), "".join(pieces))
-    for word in WHOLE_WORD.finditer(text):
+    for word in _WHOLE_WORD.finditer(text):
         start = word.start() - text.endswith(" ", 0, word.start())
         first, last = bisect.bisect_right(ends, start), bisect.bisect_left(ends, word.end())
         yield word[0], totals[last + 1] - totals[first]
@@ -105,7 +110,7 @@ def _written_words(found: Finished, tokenizer: Tokenizer) -> Iterator[tuple[str,
 
 def cased_next_words(draft: Draft, rest: str) -> list[NextWord]:
     """In capitals if the word that they could replace was put in capitals. It starts `rest`."""
-    shown = WHOLE_WORD.search(rest)
+    shown = _WHOLE_WORD.search(rest)
     own = next((w.text for w in draft.words if not w.is_given and w.text[:1].isalnum()), "")
     words = draft.next_words or []
     if not shown or not shown[0].isupper() or (own.isupper() and not rest.isupper()):
@@ -154,8 +159,8 @@ def _judge(model: ModelSpec, needs_space: bool, tokens: Sequence[int]) -> WordSt
         return WordState.NO_WORD
     is_special = last in tokenizer.specials and last != tokenizer.unknown
     # A token may hold a whole word of a script without spaces, so the next one starts another.
-    if not is_special and (not text or WHOLE_WORD.fullmatch(text, partial=True)):
+    if not is_special and (not text or _WHOLE_WORD.fullmatch(text, partial=True)):
         return WordState.OPEN
-    if WHOLE_WORD.fullmatch(before) or (before and has_unspaced(before)):
+    if _WHOLE_WORD.fullmatch(before) or (before and has_unspaced(before)):
         return WordState.CLOSED
     return WordState.OPEN if not before and has_unspaced(text) else WordState.NO_WORD

@@ -15,11 +15,11 @@ import regex
 from dragoman.results import NextWord, WarningCode
 from dragoman.search.hypothesis import Finished
 from dragoman.text.checks import SHORTEST_RATIO, length_ratio
-from dragoman.text.scripts import CLUSTER, GAP, UNSPACED, has_unspaced, is_simple, simple_words
+from dragoman.text.scripts import CLUSTER, UNSPACED, has_unspaced, is_simple, simple_words
 from dragoman.text.segment import SentenceWarning
 from dragoman.translators.neural.reading import STAND_IN, ModelSegment
 from dragoman.translators.neural.searches import Attention, SearchResult, SearchTask
-from dragoman.translators.neural.spec import ModelSpec, Tokenizer, pieces_with_gaps
+from dragoman.translators.neural.spec import GAP, ModelSpec, Tokenizer, pieces_with_gaps
 from dragoman.translators.neural.spelling import WordRestorer
 
 UNKNOWN_DROPPED: SentenceWarning = (

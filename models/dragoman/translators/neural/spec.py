@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from dragoman.text.scripts import GAP
+GAP = "\N{REPLACEMENT CHARACTER}"  # stands for the unknown token within a word
 
 
 class Tokenizer(Hashable, Protocol):

@@ -8,9 +8,8 @@ import json
 from pathlib import Path
 from typing import Protocol
 
-from dragoman.text.scripts import GAP
 from dragoman.translators.neural.reading import Alphabet
-from dragoman.translators.neural.spec import Tokenizer
+from dragoman.translators.neural.spec import GAP, Tokenizer
 
 # Letters that a language's word list does not show, or all of them where it has no list.
 _MORE_LETTERS = {"fr": "œæ", "ro": "ăâîșț"}

@@ -10,7 +10,6 @@ from dragoman.options import Options
 from dragoman.results import WarningCode
 from dragoman.search.hypothesis import Finished
 from dragoman.text.checks import TRUNCATED
-from dragoman.text.scripts import GAP
 from dragoman.text.segment import Candidate, Scores
 from dragoman.text.sentences import Sentence
 from dragoman.text.writing import after_prefix
@@ -29,6 +28,7 @@ from dragoman.translators.neural.profile import ModelProfile
 from dragoman.translators.neural.reading import ModelSegment
 from dragoman.translators.neural.repairs import keep_faithful, repair, retry_label_as_sentence
 from dragoman.translators.neural.searches import SearchResult, first_search
+from dragoman.translators.neural.spec import GAP
 from dragoman.translators.neural.terms.enforcing import enforce_terms
 from dragoman.translators.neural.terms.wanted import terms_in_draft
 

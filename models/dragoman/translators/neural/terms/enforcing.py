@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import regex
 
-from dragoman.text.scripts import GAP, has_unspaced
+from dragoman.text.scripts import has_unspaced
 from dragoman.text.terms.forms import Forms, forms_of
 from dragoman.translators.neural.draft import Draft, Drafting, DraftReader
 from dragoman.translators.neural.repairs import choose, was_cut_as_asked
 from dragoman.translators.neural.searches import SearchTask
+from dragoman.translators.neural.spec import GAP
 from dragoman.translators.neural.spelling import WordRestorer
 from dragoman.translators.neural.terms.search import TermSearch
 from dragoman.translators.neural.terms.wanted import (

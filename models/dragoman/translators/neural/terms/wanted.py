@@ -148,7 +148,7 @@ def missing_entries(terms: list[WantedTerm], draft: Draft) -> list[str]:
 def put_in_entries(terms: list[WantedTerm], draft: Draft, segment: ModelSegment) -> None:
     """The last resort, when no search gave a term: its entry replaces the model's own words.
 
-    An entry is a dictionary form, so that is right only for a noun that is not inflected.
+    An entry is a dictionary form, so that is right only for a noun that needs no other.
     """
     held, edits = held_terms(terms, draft), []
     for term in terms:
@@ -157,7 +157,8 @@ def put_in_entries(terms: list[WantedTerm], draft: Draft, segment: ModelSegment)
             or reads_as_verb(segment, term.use) is False
             or (term.use.start > 0 and segment.text[term.use.start].isupper())
         )
-        if term.use in held or term.use.is_inflected or not is_noun:
+        needs_another_form = term.use.is_inflected and len(term.forms.all) > 1
+        if term.use in held or needs_another_form or not is_noun:
             continue
         places = _clear_words(draft, term)
         words = draft.words[places[0] : places[-1] + 1] if places else []

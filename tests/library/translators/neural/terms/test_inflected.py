@@ -94,13 +94,14 @@ def test_entries_of_any_spelling(translator, target, term, entry, expected):
 def test_a_term_that_is_not_there_gets_a_warning(translator):
     [result] = translate(translator, "We would like to thank you for your order.", max_tokens=3)
     assert "term_missing" in [warning.code for warning in result.warnings]
-    [result] = translate(translator, "I read the reviews.", glossary={"review": "评论"})
-    assert [warning.code for warning in result.warnings] == ["term_missing"]
 
 
-def test_an_entry_that_the_model_cannot_write_replaces_its_own_word(translator):
-    [result] = translate(translator, "I read the review.", glossary={"review": "评论"})
-    assert (result.text, result.warnings) == ("Ich habe die 评论 gelesen.", [])
+@pytest.mark.parametrize("entry", ["评论", "Łódź", "C++ <2>"])
+@pytest.mark.parametrize("text", ["I read the review.", "I read the reviews."])
+def test_an_entry_that_the_model_cannot_write_replaces_its_own_word(translator, text, entry):
+    [result] = translate(translator, text, glossary={"review": entry})
+    assert re.fullmatch(rf"Ich (habe|las) (\w+ )?{re.escape(entry)}( gelesen)?\.", result.text)
+    assert not result.warnings
 
 
 @pytest.mark.parametrize(

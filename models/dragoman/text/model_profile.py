@@ -1,5 +1,0 @@
-"""Moved to `dragoman.translators.neural.profile`."""
-
-from dragoman.translators.neural.profile import ModelProfile
-
-__all__ = ["ModelProfile"]

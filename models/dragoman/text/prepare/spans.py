@@ -1,5 +1,0 @@
-"""Moved to `dragoman.text.spans`."""
-
-from dragoman.text.spans import protected_spans
-
-__all__ = ["protected_spans"]
