@@ -17,8 +17,8 @@ from dataclasses import dataclass, replace
 from dragoman.errors import DragomanError, ErrorCode, StillLoading, TooLarge
 from dragoman.options.keywords import ROUTING, options_from_keywords
 from dragoman.results import Translation, plain
-from dragoman_serve.gateway.errors import ServiceError
-from dragoman_serve.gateway.gateway import CheckedRequest, Gateway, KillsReplicas, all_or_none
+from dragoman_serve.gateway.errors import KillsReplicas, ServiceError
+from dragoman_serve.gateway.gateway import CheckedRequest, Gateway, all_or_none
 from dragoman_serve.gateway.stored_terms import StoredTerms
 from dragoman_serve.jobs.reader_process import (
     Finished,
@@ -40,6 +40,8 @@ _MOST_KILLS = 3
 _PASSING = (ErrorCode.OVERLOADED, ErrorCode.MODEL_UNAVAILABLE)
 _NOT_SERVED = (ErrorCode.UNSUPPORTED_PAIR, ErrorCode.MODEL_UNAVAILABLE, ErrorCode.LOAD_FAILED)
 _RENEW_SECONDS = 1
+LEAST_READER_BYTES = 2 << 30  # the memory that a reader may take
+_READER_BYTES_A_BYTE = 40  # of the largest document, if that is more
 _READER_ATTEMPTS = 3  # it may have been killed for another process's want of memory
 
 
@@ -130,7 +132,8 @@ class DocumentJob:
         glossary = await lease.read("glossary")
         terms = await asyncio.to_thread(StoredTerms.of, glossary) if glossary else None
         self._texts = DocumentTexts(self._gateway, lease, terms)
-        async with started_reader() as reader:
+        most_bytes = _READER_BYTES_A_BYTE * self._gateway.limits.max_document_bytes
+        async with started_reader(max(most_bytes, LEAST_READER_BYTES)) as reader:
             message = await reader.ask(
                 ReadDocument(
                     lease.name,
@@ -154,7 +157,6 @@ class _Group(TranslateTexts):
 class DocumentTexts:
     def __init__(self, gateway: Gateway, lease: Lease, terms: StoredTerms | None) -> None:
         self._gateway, self._lease, self._terms = gateway, lease, terms
-        self._turns = asyncio.Semaphore(_GROUPS_AT_ONCE)
         self._running: dict[str, CheckedRequest] = {}  # by the group's name
         self._characters_saved = 0
 
@@ -170,7 +172,14 @@ class DocumentTexts:
                 f"a paragraph, or a whole HTML or Markdown file, may hold {limit} characters;"
                 f" got {longest}. Split the file"
             )
-        return await all_or_none([self._saved_or_translated(group) for group in _groups(asked)])
+        groups, found = _groups(asked), dict[int, bytes]()
+
+        async def take_turns() -> None:
+            for group in groups:
+                found[group.start] = await self._saved_or_translated(group)
+
+        await all_or_none([take_turns() for _ in range(_GROUPS_AT_ONCE)])
+        return [found[start] for start in sorted(found)]
 
     async def _saved_or_translated(self, group: _Group) -> bytes:
         about = [
@@ -181,13 +190,12 @@ class DocumentTexts:
         ]
         digest = hashlib.sha256(json.dumps([*about, bool(group.total)]).encode()).hexdigest()
         name, characters = f"text/{digest}", sum(map(len, group.texts)) if group.total else 0
-        async with self._turns:
-            try:
-                if not (saved := await self._lease.read(name)):
-                    saved = _as_json(await self._patiently(name, group))
-                    await self._lease.save(name, saved, characters)
-            finally:
-                self._running.pop(name, None)
+        try:
+            if not (saved := await self._lease.read(name)):
+                saved = _as_json(await self._patiently(name, group))
+                await self._lease.save(name, saved, characters)
+        finally:
+            self._running.pop(name, None)
         self._characters_saved += characters
         return saved
 

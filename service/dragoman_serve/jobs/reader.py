@@ -4,7 +4,10 @@ It is apart from the gateway so that a large file stalls no request, a parser th
 nothing with it, and all of its memory is returned. It ends when its pipes close.
 """
 
+import contextlib
+import os
 import pickle
+import resource
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +22,7 @@ from dragoman.options import TranslateOptions
 from dragoman.results import Translation, plain
 from dragoman_serve.jobs.reader_process import (
     HEADER_BYTES,
+    MEMORY_VARIABLE,
     Finished,
     ReadDocument,
     TranslateTexts,
@@ -75,5 +79,7 @@ class Reader:
 
 
 if __name__ == "__main__":
+    with contextlib.suppress(ValueError):  # the operator's own limit is lower
+        resource.setrlimit(resource.RLIMIT_DATA, (int(os.environ[MEMORY_VARIABLE]),) * 2)
     output, sys.stdout = sys.stdout.buffer, sys.stderr
     Reader(sys.stdin.buffer, output).run()

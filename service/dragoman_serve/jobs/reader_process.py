@@ -14,6 +14,9 @@ from dragoman.errors import DragomanError
 from dragoman.options import TranslateOptions
 
 HEADER_BYTES = 8
+MEMORY_VARIABLE = "READER_MEMORY_BYTES"
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # each has large buffers
+_PIECE_BYTES = 1 << 20
 _NICENESS = 5  # requests that someone waits for get the processor first
 _FIRST_TO_BE_KILLED = "1000"  # when the machine runs out of memory
 
@@ -60,10 +63,14 @@ class ReaderProcess:
     async def ask(self, message: object) -> TranslateTexts | Finished:
         incoming, outgoing = self._process.stdout, self._process.stdin
         assert incoming and outgoing
+        header, body = framed(message)
+        del message  # it may be a whole file, which is not needed while the reader parses it
         try:
-            for part in framed(message):
-                outgoing.write(part)
+            outgoing.write(header)
+            for start in range(0, len(body), _PIECE_BYTES):  # the pipe copies what it is given
+                outgoing.write(body[start : start + _PIECE_BYTES])
                 await outgoing.drain()
+            del body
             size = int.from_bytes(await incoming.readexactly(HEADER_BYTES))
             answer = pickle.loads(await incoming.readexactly(size))
         except (ConnectionError, asyncio.IncompleteReadError, RuntimeError):  # uvloop has the last
@@ -76,9 +83,11 @@ class ReaderProcess:
 
 
 @contextlib.asynccontextmanager
-async def started_reader() -> AsyncIterator[ReaderProcess]:
+async def started_reader(most_bytes: int) -> AsyncIterator[ReaderProcess]:
+    """It may take `most_bytes` of memory."""
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", f"{__package__}.reader"),
+        env=os.environ | _ONE_THREAD | {MEMORY_VARIABLE: str(most_bytes)},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,  # a parser's warnings may quote the document

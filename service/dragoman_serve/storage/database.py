@@ -11,6 +11,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import TypeVar
 
 import asyncpg
 from sqlalchemy import exc, func, select, text
@@ -24,6 +25,7 @@ from dragoman_serve.storage.sqlite import Reserve, sqlite_engine
 
 logger = logging.getLogger("dragoman.storage")
 
+T = TypeVar("T")
 Work = Callable[[AsyncConnection], Awaitable[object]]
 
 STATEMENT_SECONDS = 30
@@ -82,19 +84,19 @@ class Database:
         async with self._turn_to_write(), self._transaction() as connection:
             yield connection
 
-    async def deleting(self, work: Work) -> None:
-        """One transaction that gives room back, and so must succeed on a full disk too."""
+    async def deleting(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
+        """One transaction that may give room back, and must then succeed on a full disk too."""
         await self.open()
         async with self._turn_to_write():
             try:
                 async with self._transaction() as connection:
-                    await work(connection)
+                    return await work(connection)
             except DiskFull:
                 if not self._file:
                     raise
                 self._reserve.release()
                 async with self._transaction() as connection:
-                    await work(connection)
+                    return await work(connection)
             finally:
                 await self._fit_reserve()
 

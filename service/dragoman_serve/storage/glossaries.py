@@ -143,7 +143,8 @@ class Glossaries:
         if name is not None:
             _check_name(name)
         packed, most = await self._pack(put), self._limits.max_stored_glossary_entries
-        async with self._database.writing() as connection:
+
+        async def work(connection: AsyncConnection) -> StoredGlossary:
             await lock_team(connection, team)
             before = await _get(connection, team, id)
             _check_unchanged(before, etags)
@@ -160,6 +161,8 @@ class Glossaries:
             renamed = update(glossaries).values(name=name or before.name, updated_at=Now())
             await connection.execute(renamed.where(glossaries.c.id == id))
             return await _get(connection, team, id)
+
+        return await self._database.deleting(work)
 
     async def delete(self, team: str, id: str, etags: Collection[str] | None = None) -> None:
         async def work(connection: AsyncConnection) -> None:

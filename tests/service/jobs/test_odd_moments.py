@@ -1,9 +1,13 @@
 """Documents with odd content, and jobs that are stopped at odd moments."""
 
 import asyncio
+import io
 import json
+import sys
 import unicodedata
+import zipfile
 
+import docx
 import pytest
 
 from dragoman_serve.jobs.reader_process import ReadDocument, framed, started_reader
@@ -54,8 +58,24 @@ async def test_news_does_not_swallow_a_stop(turns, monkeypatch):
 async def test_a_reader_can_be_stopped_in_the_middle_of_a_long_message():
     """It quotes the target in its first message, which here is more than a pipe's buffers hold."""
     task = ReadDocument("a.txt", b"Hi", {"target": "x" * (4 << 20)}, None, True)
-    async with asyncio.timeout(30), started_reader() as reader:
+    async with asyncio.timeout(30), started_reader(2 << 30) as reader:
         process = reader._process
         process.stdin.writelines(framed(task))
         await until(lambda: process.stdout._paused)
     assert process.returncode is not None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mapped memory as data")
+@in_a_loop
+async def test_a_file_that_needs_more_than_a_readers_memory_is_too_large(monkeypatch):
+    monkeypatch.setattr("dragoman_serve.jobs.job.LEAST_READER_BYTES", 200 << 20)
+    monkeypatch.setattr("dragoman_serve.jobs.job._READER_BYTES_A_BYTE", 0)
+    docx.Document().save(empty := io.BytesIO())
+    with zipfile.ZipFile(empty) as source, zipfile.ZipFile(large := io.BytesIO(), "w") as copy:
+        for name in source.namelist():
+            body = b"<w:body>" + b"<w:p/>" * 3_000_000
+            copy.writestr(name, source.read(name).replace(b"<w:body>", body))
+    async with working_client(Shouter()) as client:
+        document, _ = await translated(client, large.getvalue(), "large.docx")
+        assert document["error"]["code"] == "too_large"
+        assert (await translated(client, empty.getvalue(), "small.docx"))[0]["status"] == "done"

@@ -52,6 +52,7 @@ async def on_a_small_disk(folder):
     assert (await client.get("/deepl/v2/usage")).json()["character_count"] == len(HELLO["text"])
     assert (await client.get(glossary)).json()["entries"] == TERMS["entries"]
     assert (await client.get(f"/documents/{first}/result")).content == RESULT
+    assert (await client.patch(glossary, json={"remove": ["ticket"]})).status_code == 200
     for path in (glossary, f"/documents/{first}", f"/documents/{second}"):
         fill(folder)
         assert (await client.delete(path)).status_code == 204

@@ -112,3 +112,9 @@ def test_deep_translator_sends_its_key_in_the_query_and_no_log_has_it(service):
         service.client.get(path, params=query, headers={"X-Request-ID": f"asked {path}"})
     wait_until(lambda: "asked /no/route" in service.log)
     assert KEY not in service.log
+
+
+def test_deepl_writes_the_english_that_is_asked_for(client):
+    targets = ("EN-GB", "EN-US")
+    written = [client.translate_text("Ein Boot im Hafen.", target_lang=t).text for t in targets]
+    assert written == ["A boat in a harbour.", "A boat in a harbor."]
