@@ -19,8 +19,9 @@ from cachetools import TTLCache
 from dragoman.errors import DragomanError, EngineStopped
 from dragoman_serve.gateway.backend import Deltas, ModelReply, ModelRequest, OnDeltas, ReplicaLost
 
-_GAP_FOR_EACH_REQUEST = 0.0005  # seconds
-_LONGEST_GAP = 0.01
+_GAP_FOR_EACH_REQUEST = 0.001  # seconds, which is about what each costs the replica anyway
+_LONGEST_GAP = 0.025
+_ENOUGH_REQUESTS = 24  # more company would save little, so a bundle of so many leaves at once
 _MOST_CHARACTERS = 20_000  # in a bundle of several, so that none waits for a document's bytes
 _EARLY_CANCEL_SECONDS = 60
 _MOST_EARLY_CANCELS = 100_000
@@ -79,6 +80,8 @@ class BundleSender:
         bundle = self._bundle_for(work)
         bundle.waiting[ticket] = _Waiting(Parcel(ticket, work, bool(on_deltas)), reply, on_deltas)
         self._in_flight += 1
+        if len(bundle.waiting) == _ENOUGH_REQUESTS:
+            self._send(bundle)
         try:
             answered: ModelReply = await reply
             return answered
@@ -103,7 +106,7 @@ class BundleSender:
     def _send(self, bundle: _Bundle) -> None:
         if self._gathering.get(bundle.replica) is bundle:
             del self._gathering[bundle.replica]
-        if bundle.waiting:
+        if bundle.waiting and bundle.call is None:
             self._last_sent_at = time.monotonic()
             bundle.call = self._start(self._carry(bundle))
 

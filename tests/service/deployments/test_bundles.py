@@ -93,6 +93,9 @@ async def test_only_a_busy_service_waits_for_company(monkeypatch):
     tasks += sent(model, "late")
     await asyncio.sleep(0.05)
     assert model.calls == [["one"], ["two"], ["slow"]]
+    tasks += sent(model, *["more"] * 23)
+    await until(lambda: len(model.calls) == 4)
+    assert model.calls[3] == ["late", *["more"] * 23]
 
 
 @in_a_loop
