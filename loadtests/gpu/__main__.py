@@ -111,16 +111,14 @@ def lone_step_seconds(bare: BareEngine, source: list[int]) -> float:
     return (took(_TOKENS + _FEW_TOKENS) - took(_FEW_TOKENS)) / _TOKENS
 
 
-def speed_row(shape: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
-    how = {"device": arguments.device, "precision": arguments.precision}
-    stream = torch.Generator().manual_seed(0)
-    sources = torch.randint(5, 30_000, (arguments.sentences, _TOKENS), generator=stream).tolist()
+def speed_row(
+    shape: str, folder: Path, sources: Sequence[list[int]], arguments: argparse.Namespace
+) -> list[str]:
     peer = (save_random_checkpoint if shape in MARIAN_SHAPES else save_random)(shape, folder)
-    bare = BareEngine.load(folder, **how, batch_rows=arguments.batch_rows)
+    bare = _load(folder, arguments)
     batch = partial(bare.translate, sources, _FIXED)
     batch()  # which captures each graph that the timed runs use
     ours = len(sources) / min(seconds(batch) for _ in range(2))
-    busy = f"{busy_share(batch):.0%}" if arguments.device == "cuda" else "no card"
     step = lone_step_seconds(bare, sources[0])
     if bare.fallback:
         raise SystemExit(bare.fallback)
@@ -137,11 +135,32 @@ def speed_row(shape: str, folder: Path, arguments: argparse.Namespace) -> list[s
         other = best_of_ctranslate2(folder, sources, arguments.device)
     return [
         f"{ours:.1f}",
-        busy,
         f"{theirs:.1f} at batch {size} ({ours / theirs:.1f}×)",
         other if isinstance(other, str) else f"{other:.1f} ({ours / other:.1f}×)",
         f"{step * 1000:.2f}",
     ]
+
+
+def _load(folder: Path, arguments: argparse.Namespace) -> BareEngine:
+    how = {name: getattr(arguments, name) for name in ("device", "precision", "batch_rows")}
+    return BareEngine.load(folder, **how)
+
+
+def print_speeds(card: str, folder: Path, arguments: argparse.Namespace) -> None:
+    stream = torch.Generator().manual_seed(0)
+    sources = torch.randint(5, 30_000, (arguments.sentences, _TOKENS), generator=stream).tolist()
+    print("| Card | Shape | Sentences/s | transformers | CTranslate2 | A lone step, ms |")
+    print("|---|---|---|---|---|---|")
+    for shape in arguments.shapes:
+        cells = " | ".join(speed_row(shape, folder / shape, sources, arguments))
+        print(f"| {card}, {arguments.precision} | {shape} | {cells} |", flush=True)
+    # The profiler may slow every later launch, so it comes after all the timings.
+    for shape in arguments.shapes if arguments.device == "cuda" else ():
+        batch = partial(_load(folder / shape, arguments).translate, sources, _FIXED)
+        batch()
+        print(f"{shape}: the card was busy for {busy_share(batch):.0%} of the time", flush=True)
+        del batch
+        gc.collect()
 
 
 def bleu(texts: Sequence[str], references: Sequence[str]) -> float:
@@ -177,12 +196,8 @@ def main() -> None:
     corpus = [read_lines(path) for path in arguments.multi30k or ()]  # so that it fails early
     card = torch.cuda.get_device_name() if arguments.device == "cuda" else "CPU"
     print(f"{card}; {versions()}", file=sys.stderr)
-    print("| Card | Shape | Sentences/s | Busy | transformers | CTranslate2 | A lone step, ms |")
-    print("|---|---|---|---|---|---|---|")
-    for shape in arguments.shapes:
-        with tempfile.TemporaryDirectory() as folder:
-            cells = " | ".join(speed_row(shape, Path(folder), arguments))
-        print(f"| {card}, {arguments.precision} | {shape} | {cells} |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        print_speeds(card, Path(folder), arguments)
     if arguments.multi30k:
         tokenizer, (lines, references) = captions_tokenizer(), corpus
         for precision, kernels in (("float32", "torch"), (arguments.precision, "auto")):

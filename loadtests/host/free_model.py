@@ -57,7 +57,7 @@ class FreeCard(Card):
     def _run_encoder(self, size: int, tokens: int) -> None:
         pass
 
-    def _run_step(self, size: int) -> None:
+    def _run_step(self, size: int) -> bool:
         runs, lengths, widths, starts = self._seats.T[:4]
         listed = self._listed[1 : 1 + self._listed[0]]
         running = listed[runs[listed] > 0]
@@ -66,6 +66,7 @@ class FreeCard(Card):
             lengths[taken] = now = lengths[taken] + 1
             runs[taken] = now < self._steps_at[starts[taken].astype(np.intp)]
             self._counted += (1, int(ends[len(taken) - 1]))
+        return True
 
     def _collect(self, wanted: Tensor, whole: Tensor, totals: Tensor, alignments: Tensor) -> None:
         numbers, places, starts, _, _ = wanted.numpy().T

@@ -68,6 +68,7 @@ class MadeUpCard(Card):
 
     def _run_step(self, size):
         self._step(size, self.model)
+        return True
 
     def _logits(self, size, model):
         fields = ("SLOT", "POSITION", "WIDTH", "FIRST_NODE", "SOURCE_START")
@@ -159,6 +160,22 @@ class TheRule(unittest.TestCase):
     def test_the_widest_beams_and_histories_of_several_blocks(self):
         self.assert_all_agree([0, 3, 9], rows=32, widths=[17, 32], caps=[6])
 
+    def test_a_lone_sentence_goes_ahead_of_a_batch_job_that_fills_the_card(self):
+        budget = BatchBudget(rows=2, standby_rows=2, group_rows=2, slots=999, encoder_tokens=9)
+        card = MadeUpCard(blank_model(VOCABULARY), budget, START, [SUPPRESSED])
+        engine, delivered = Engine(SeatRunner(card)), []
+
+        def sentence(tokens):
+            options = Options(strategy=Beam(1), min_tokens=tokens)
+            return Sentence([3], start_search(options, end_token=END, max_tokens=tokens))
+
+        engine.submit(Request(delivered.append, is_batch=True), [sentence(99) for _ in range(3)])
+        engine.step()
+        engine.submit(Request(delivered.append), [lone := sentence(2)])
+        engine.step()
+        engine.step()
+        self.assertEqual(delivered, [lone])
+
     def test_draws_from_a_large_vocabulary_in_float16(self):
         size, generator = 9000, torch.Generator().manual_seed(0)
 
@@ -168,6 +185,7 @@ class TheRule(unittest.TestCase):
 
             def _run_step(self, rows):
                 self._step(rows, self.model)
+                return True
 
             def _logits(self, rows, model):
                 return (2 * torch.randn(rows, size + 24, generator=generator)).half().to(DEVICE)

@@ -5,6 +5,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -38,8 +39,8 @@ def speed_up_the_interpreter():
         interpreter.GridExecutor.__call__ = launch_quietly
 
 
-def compile_for(capability, work):
-    """Returns the kernels that `work` launches, compiled as on that card and not run."""
+def compile_for(capability, works):
+    """Returns the kernels that `works` launch, compiled as on that card and not run."""
     card, run, kernels = mock.Mock(), jit.JITFunction.run, {}
     card.get_current_device.return_value = capability
     card.get_current_target.return_value = GPUTarget("cuda", capability, 32)
@@ -50,11 +51,12 @@ def compile_for(capability, work):
 
     driver.set_active(card)
     with mock.patch.object(jit.JITFunction, "run", compile_only):
-        work()
+        for work in works:
+            work()
     return list(kernels.values())
 
 
-def launch_everything(folder, precision):
+def launch_everything(capability, folder, precision):
     from dragoman.engine.card.card import Card
     from dragoman.engine.scheduler import BatchBudget
     from dragoman.kernels.cuda.tables import WantedResult
@@ -64,6 +66,7 @@ def launch_everything(folder, precision):
 
     network = network_in(folder)
     kernels = TritonKernels("cpu", getattr(torch, precision))
+    kernels.uses_tensor_cores = capability >= 80 and precision != "float32"
     model = Transformer(network.config, network.weights, kernels)
     card = Card(model, BatchBudget(rows=8, slots=64, encoder_tokens=32), 0, [1])
     card._encode(32, model)
@@ -80,10 +83,14 @@ def main():
         t5, firefox = save_tiny_t5(Path(t5), head_size=64), save_firefox(Path(firefox))
         for capability in map(int, sys.argv[1:]):
             t5_precision = "bfloat16" if capability >= 80 else "float32"
-            models = [(CAPTIONS, "float16"), (t5, t5_precision), (firefox, "float16")]
-            for kernel in compile_for(
-                capability, lambda models=models: [launch_everything(*each) for each in models]
-            ):
+            models = [
+                (CAPTIONS, "float16"),
+                (t5, t5_precision),
+                (t5, "float16"),
+                (firefox, "float16"),
+            ]
+            works = [partial(launch_everything, capability, *each) for each in models]
+            for kernel in compile_for(capability, works):
                 assert kernel.asm["cubin"] and f"sm_{capability}" in kernel.asm["ptx"]
                 assert kernel.metadata.shared <= LEAST_SHARED_MEMORY, kernel.name
                 print(capability, kernel.name, flush=True)

@@ -15,6 +15,7 @@ from dragoman.options import LONG_SEARCH_SHARE, LONG_SEARCH_TOKENS
 from dragoman.options.runtime import LONGEST_SENTENCE
 
 Place = TypeVar("Place", int, npt.NDArray[np.intp])  # for one sentence, or for many
+_FEW_SENTENCES = 8  # somebody is likely to be watching a request that has only these left
 Suspects = list[tuple[Sentence, Request]]  # that were in a step that failed
 
 
@@ -25,7 +26,7 @@ class BatchBudget:
     rows: int  # in one step
     slots: int
     encoder_tokens: int  # in one step, which bounds how long newcomers hold up the others
-    group_rows: int = 0  # a nearly full batch admits nothing until this many are free
+    group_rows: int = 0  # a nearly full batch admits only small requests until this many are free
     remembered_steps: int = LONGEST_SENTENCE  # as in `TransformerConfig`
     # More rows that are admitted and encoded. A card gives them its step's rows as those fall free.
     standby_rows: int = 0
@@ -54,7 +55,7 @@ class Scheduler:
         self._line = _WaitingLine()
         self._isolated: deque[Suspects] = deque()
         self._rows_of = defaultdict[Hashable, int](int)  # by owner
-        self._rows = self._slots_taken = 0
+        self._rows = self._first_rows = self._slots_taken = 0
         self._long: set[Sentence] = set()  # of those that run
 
     @property
@@ -94,12 +95,14 @@ class Scheduler:
             return [] if self.running else self._admit_isolated()
         admitted: list[Sentence] = []
         tokens = 0
-        if self._most_rows - self._rows < self.budget.group_rows:
-            return admitted
+        is_nearly_full = self._most_rows - self._rows < self.budget.group_rows
         while request := self._line.first(self._rows_of, self._is_within_long_share):
             sentence = request.waiting[0]
             if not request.cancelled:
                 tokens += len(sentence.source)
+                sentence.goes_first = self._may_go_first(sentence, request)
+                if is_nearly_full and not sentence.goes_first:
+                    break
                 if self.share < 1 and self.running and self._passes_share(sentence):
                     break
                 if tokens > self.budget.encoder_tokens or not self._start(sentence, request):
@@ -130,12 +133,21 @@ class Scheduler:
             request.admitted_at = time.perf_counter()
         sentence.first_slot = slot
         self._rows += width
+        self._first_rows += width * sentence.goes_first
         self._rows_of[request.owner] += width
         self._slots_taken += sentence.slots
         self.running[sentence] = request
         if self._is_long(sentence):
             self._long.add(sentence)
         return True
+
+    def _may_go_first(self, sentence: Sentence, request: Request) -> bool:
+        """Such sentences take at most half of a step, so those behind them cannot starve."""
+        return (
+            len(request.waiting) <= _FEW_SENTENCES
+            and not request.is_batch
+            and 2 * (self._first_rows + sentence.search.width) <= self.budget.rows
+        )
 
     def _passes_share(self, sentence: Sentence) -> bool:
         return (
@@ -162,6 +174,7 @@ class Scheduler:
     def retire(self, sentence: Sentence) -> Request:
         request, width = self.running.pop(sentence), sentence.search.width
         self._rows -= width
+        self._first_rows -= width * sentence.goes_first
         self._rows_of[request.owner] -= width
         self._slots_taken -= sentence.slots
         self._long.discard(sentence)

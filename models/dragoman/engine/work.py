@@ -21,6 +21,7 @@ class Sentence:
     # Set by the scheduler. The slots hold its source, and then a beam's width for each step.
     first_slot: int = 0
     slots: int = 0
+    goes_first: bool = False  # it does not stand by behind sentences that were admitted before it
 
 
 @dataclass(eq=False)

@@ -16,7 +16,7 @@ from dragoman.nn.transformer import Transformer
 from dragoman.options.runtime import RuntimeOptions, usable_memory
 
 OVERHEAD_BYTES = 25 << 20  # of a model beside its weights: tokenizers, tables and Python objects
-_COPIES_OF_LOGITS = 4  # of a full step in float32: an estimate of what all its graphs hold together
+_COPIES_OF_LOGITS = 4  # of a full step: an estimate of what graphs of every size hold together
 _CARD_SHARE = 0.8  # of what is there for us, which leaves room for the next model's cache
 _BYTES_A_WEIGHT = {"int8": 1, "float16": 2, "bfloat16": 2, "float32": 4}
 
@@ -41,7 +41,7 @@ def resident_bytes(model: Transformer, budget: BatchBudget) -> int:
     """On a GPU the cache and the graphs count too. On a CPU an idle model's take no memory."""
     working = 0
     if model.kernels.device.type == "cuda":
-        logits = budget.rows * model.config.vocabulary * torch.float32.itemsize
+        logits = budget.rows * model.config.vocabulary * model.kernels.cache_dtype.itemsize
         working = budget.slots * slot_bytes(model) + _COPIES_OF_LOGITS * logits
     return _bytes_of(tuple(model.packed.values())) + working + OVERHEAD_BYTES
 

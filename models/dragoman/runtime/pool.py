@@ -271,6 +271,16 @@ class ModelPool:
                 excess -= each.bytes
         return victims if excess <= 0 or len(victims) == len(others) else None
 
+    def _evict_excess(self, newest: PooledModel) -> bool:
+        """A card's cache is sized in the load, so a model may count for more than was planned."""
+        routes = filter(None, map(self._first_usable, self._waiting))
+        needed = [newest, *(self.models[name] for route in routes for name in route.models)]
+        idle = [each for each in self._victims(0, needed, ()) or () if not each.borrowers]
+        for each in idle:
+            each.model = None
+            each.counts.evictions += 1
+        return bool(idle)
+
     def _lend(self, loan: Loan, route: Route, needed: Sequence[PooledModel]) -> None:
         loan.route = route
         for each in needed:
@@ -303,6 +313,9 @@ class ModelPool:
                 if self._closed:
                     each.model = None
                 self._advance()
+                has_evicted = self._on_gpu and each.model and self._evict_excess(each)
+            if has_evicted:
+                return_freed_memory(collect=True)
 
         each.activity = activity
         # A download need not hold up the program's exit. A thread that is inside torch must.

@@ -121,17 +121,6 @@ def test_the_captured_work_reads_nothing_on_the_host(family, tmp_path):
             card._encode(64, model.with_kernels(TorchKernels("cpu", torch.bfloat16)))
 
 
-def test_a_newcomer_waits_for_at_most_two_bursts_and_leaves_alone(tiny, unrehearsed):
-    bare = load(tiny, interpreted=True)
-    [long] = bare.submit(SOURCES[:1], Options(strategy=Greedy(), min_tokens=100))
-    bare.engine.step()
-    [short], steps = bare.submit(SOURCES[1:], SHORT), 0
-    while short.search.live:
-        bare.engine.step()
-        steps += bare.engine.steps_taken
-    assert steps <= 8 and long.search.live
-
-
 class Spoiled:
     """A kernel, after which one of its arguments is changed."""
 

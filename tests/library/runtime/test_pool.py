@@ -233,3 +233,18 @@ def test_a_load_that_runs_out_of_memory_evicts_until_it_fits(shared_card, room_f
     error = use(pool, "it").error
     assert loaded_names(pool) == left
     assert error is None if room_for else "the card is full" in error.message
+
+
+def test_a_model_whose_cache_passes_the_budget_evicts_idle_ones(shared_card):
+    pool, load = shared_card.pool, shared_card.loader.load
+    for tag in TAGS[:3]:
+        use(pool, tag)
+
+    def load_with_a_large_cache(entry):
+        model = load(entry)
+        model.bytes = 79 * MEGABYTE
+        return model
+
+    shared_card.loader.load = load_with_a_large_cache
+    use(pool, "it")
+    wait_until(lambda: loaded_names(pool) == {"es:en", "it:en"})

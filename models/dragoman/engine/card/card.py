@@ -1,6 +1,6 @@
 """A model's searches as they lie on the card, and the work that the host queues for them.
 
-Only `Burst.wait` and `Card.results` wait for the card. `kernels/cuda/tables.py` has the layout.
+Queuing waits for the card only at a graph's first use. `kernels/cuda/tables.py` has the layout.
 """
 
 import contextlib
@@ -182,10 +182,10 @@ class Card:
         """
         self._order[: 1 + len(order)] = self._upload([len(order), *order], np.int32)
         size = bucket_for(rows, self.budget.rows)
-        self._run_step(size)
+        may_have_rows = self._run_step(size)
         made = self._hosted_rows(hosted, longest, size) if hosted else None
         for _ in range(steps - 1):
-            self._run_step(size)
+            may_have_rows = may_have_rows and self._run_step(size)
         status, tally = self._download(self.seats[:, :2]), self._download(self._tally)
         ended = torch.cuda.Event(blocking=True) if self._on_gpu else None
         if ended is not None:
@@ -201,7 +201,7 @@ class Card:
     def logits_of(self, states: Tensor, rows: Sequence[int]) -> Tensor:
         return self._output.padded_logits(states[list(rows)])[:, : self._output.vocabulary]
 
-    def _run_step(self, size: int) -> None:
+    def _run_step(self, size: int) -> bool:
         def real_rows() -> Tensor:
             return (self.row_field(tables.ROW_SEAT, size) >= 0).nonzero()[:, 0]
 
@@ -215,7 +215,8 @@ class Card:
             ]
 
         carried = (self.seats, self._pools, self._heirs, self._tally)
-        self._graphs.run(f"step {size}", partial(self._step, size), real_rows, outputs, carried)
+        step = partial(self._step, size)
+        return self._graphs.run(f"step {size}", step, real_rows, outputs, carried)
 
     def _step(self, size: int, model: Transformer) -> None:
         seats, nodes, pools, rows = self.seats, self._nodes, self._pools, self._rows

@@ -1,6 +1,7 @@
 """One model's CUDA graphs. Each is captured and checked when it is first needed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 import torch
@@ -32,24 +33,28 @@ class Graphs:
         real_rows: Callable[[], Tensor],
         outputs: Callable[[], Sequence[Output]],
         carried: Sequence[Tensor] = (),
-    ) -> None:
+    ) -> bool:
         """`name` fixes the work's shapes. The other arguments serve its first run's checks.
 
         `real_rows` are those that are not padding, and `carried` is what it both reads and writes.
+        Returns False if it ran uncaptured and had no real row, which proves nothing.
         """
         if replay := self._replays.get(name):
             replay()
-            return
+            return True
         try:
             before = [tensor.clone() for tensor in carried]
-            with self._recorder.on_capture_stream():
+            # That stream has a lock, which a model must not hold while its kernels compile.
+            with self._recorder.on_capture_stream() if self._captures else nullcontext():
                 work(self._model.with_kernels(CheckedKernels(self._model.kernels, real_rows)))
-            if self._captures and len(real_rows()):  # a step with no rows has proved nothing
+            has_rows = len(real_rows()) > 0
+            if self._captures and has_rows:
                 self._replays[name] = self._checked_graph(work, outputs(), carried, before)
         except torch.OutOfMemoryError:  # the engine goes on with a smaller batch
             raise
         except Exception as error:
             raise GraphFailed(name) from error
+        return has_rows
 
     def _checked_graph(
         self,

@@ -57,7 +57,9 @@ class SeatRunner:
     def __init__(self, card: Card) -> None:
         self.model, self.budget, self._card = card.model, card.budget, card
         self._free_seats = list(range(card.seat_count))[::-1]
-        self._resident: dict[Sentence, int] = {}  # their seats, oldest first
+        # The seats of the residents, whose searches the card runs. Each has the oldest first.
+        self._first: dict[Sentence, int] = {}
+        self._others: dict[Sentence, int] = {}
         self._resident_rows = 0
         self._sentence_in: dict[int, Sentence] = {}
         # By seat: the first burst whose status speaks of its present resident.
@@ -71,15 +73,18 @@ class SeatRunner:
         numbers, seats = [self._free_seats.pop() for _ in sentences], []
         named_slots: list[int] = []
         named: list[int] = []
+        sampled: list[Sentence] = []
         for number, sentence in zip(numbers, sentences, strict=True):
             search = sentence.search
             seats.append(seat := _seat_of(sentence))
             if seat.is_hosted:
                 self._hosted[sentence], self._ready[sentence] = number, None
             else:
-                self._resident[sentence], self._sentence_in[number] = number, sentence
+                self._line_of(sentence)[sentence], self._sentence_in[number] = number, sentence
                 self._resident_rows += search.width
                 self._seated_for[number] = self._bursts
+                if seat.is_sampled:
+                    sampled.append(sentence)
             if search.forced_tokens or search.banned or search.banned_first:
                 own = [*search.forced_tokens, *search.banned, *search.banned_first]
                 named_slots += range(sentence.first_slot, sentence.first_slot + len(own))
@@ -88,14 +93,11 @@ class SeatRunner:
             self._card.write_seats(numbers, seats)
             if named:
                 self._card.write_named(named_slots, named)
-            self._write_uniforms(
-                [
-                    s
-                    for s, seat in zip(sentences, seats, strict=True)
-                    if seat.is_sampled and seat.runs
-                ]
-            )
+            self._write_uniforms(sampled)
             self._card.encode(sentences)
+
+    def _line_of(self, sentence: Sentence) -> dict[Sentence, int]:
+        return self._first if sentence.goes_first else self._others
 
     def _write_uniforms(self, sampled: Sequence[Sentence]) -> None:
         """Every random number that the samples can come to need, from their own streams."""
@@ -118,7 +120,7 @@ class SeatRunner:
     def advance(self, running: Sequence[Sentence]) -> Progress:
         """What it reports is the work of the burst before the one that it queues."""
         with self._card.current():
-            if has_work := bool(self._resident or self._ready):
+            if has_work := bool(self._sentence_in or self._ready):
                 self._queue_burst()
             if len(self._queued) <= has_work:
                 return Progress(0, 0, [])
@@ -129,7 +131,7 @@ class SeatRunner:
 
     def forget(self, sentence: Sentence) -> None:
         """A queued burst may still step its seat. Whatever reuses its slots is queued later."""
-        if (number := self._resident.pop(sentence, None)) is not None:
+        if (number := self._line_of(sentence).pop(sentence, None)) is not None:
             self._resident_rows -= sentence.search.width
             self._seated_for[number] = _NO_BURST
             del self._sentence_in[number]
@@ -155,9 +157,9 @@ class SeatRunner:
             self._card.resume(numbers)
         steps = _STEPS_BESIDE_HOSTED if self._hosted else _STEPS_IN_A_BURST
         burst = self._card.run(
-            [*numbers, *self._resident.values()],
+            [*numbers, *self._first.values(), *self._others.values()],
             rows + self._resident_rows,
-            steps if self._resident else 1,
+            steps if self._sentence_in else 1,
             live_rows,
             max([len(sentence.source) for sentence in hosted], default=0),
         )

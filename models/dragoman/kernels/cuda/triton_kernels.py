@@ -4,6 +4,7 @@ None of them reads a tensor on the host, so a CUDA graph can hold them all.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import Any, cast
 
@@ -75,6 +76,12 @@ def _by_rows(name: str, like: Tensor, *arguments: object) -> None:
 
 class TritonKernels(TorchKernels):
     name = "triton"
+
+    @cached_property
+    def uses_tensor_cores(self) -> bool:
+        """Triton uses them only for 16 bits, and only from Ampere on."""
+        is_old = self.device.type == "cuda" and torch.cuda.get_device_capability(self.device)[0] < 8
+        return self.cache_dtype.itemsize == 2 and not is_old
 
     def pack_output(self, weight: Tensor) -> Packed:
         """Logits stay in the precision of this matrix, and in bfloat16 a logit of 20 would be
@@ -171,7 +178,7 @@ class TritonKernels(TorchKernels):
         both = (queries, queries.stride(0), memory, memory.stride(0), lookup.group_count)
         groups = (lookup.group_rows, lookup.sizes, lookup.starts, lookup.lengths)
         shape = (heads, size, max(16, _power_of_two(size)))
-        warps = 1 if queries.dtype.itemsize == 2 else 4  # float32 has no tensor cores to use
+        warps = 1 if self.uses_tensor_cores else 8  # or the products would not fit in registers
         biased = (bias, 0 if bias is None else bias.shape[1])
         layers.attend[programs, heads](
             *both,
