@@ -88,6 +88,10 @@ class JsonTokenizer:
             raise LoadError(f"{path} has no {UNKNOWN} token")
         self.unknown: int = unknown
         self.piece = lru_cache(_PIECES_REMEMBERED)(self._piece)
+        # Whether a text's tokens are those of its words, each encoded by itself.
+        self.splits_at_spaces = self.encode("a b") == self.encode("a") + self.encode("b") and all(
+            "▁" not in piece.lstrip("▁") for piece in self._tokenizer.get_vocab()
+        )
 
     def id_of(self, piece: str) -> int | None:
         token: int | None = self._tokenizer.token_to_id(piece)
@@ -124,6 +128,8 @@ class JsonTokenizer:
 
 class PieceTokenizer:
     """A SentencePiece model. With a vocabulary, the ids are that vocabulary's and not its own."""
+
+    splits_at_spaces = False  # it is fast enough that nobody need ask
 
     def __init__(self, model: Path, vocabulary: Vocabulary | Path | None = None) -> None:
         if isinstance(vocabulary, Path):

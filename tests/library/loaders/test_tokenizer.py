@@ -53,3 +53,18 @@ def test_ranges_are_the_librarys_own(tokenizer, t5_folder):
     theirs = tokenizers.Tokenizer.from_file(str(t5_folder / "tokenizer.json"))
     for text in [*NEWS, *GERMAN]:
         assert tokenizer.offsets(text) == theirs.encode(text, add_special_tokens=False).offsets
+
+
+def test_words_can_be_encoded_by_themselves(tokenizer):
+    assert tokenizer.splits_at_spaces
+    for text in [*NEWS, *GERMAN]:
+        assert tokenizer.encode(text) == [
+            t for word in text.split() for t in tokenizer.encode(word)
+        ]
+
+
+def test_a_piece_that_spans_a_space_rules_that_out(t5_folder, tmp_path):
+    saved = json.loads((t5_folder / "tokenizer.json").read_bytes())
+    saved["model"]["vocab"][500][0] = "▁of▁the"
+    (path := tmp_path / "tokenizer.json").write_text(json.dumps(saved))
+    assert not JsonTokenizer(path).splits_at_spaces
