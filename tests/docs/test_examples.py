@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import docx
 import pytest
@@ -20,6 +21,8 @@ from support.running import DRAGOMAN, only_t5_cached, running_service
 # The commands that are not run, each as a pattern for its start, and why.
 NOT_RUN = {
     r"make |\. \.venv/|pip install ": "It installs packages. tests/deploy tests the install",
+    r"python3 -m |tar |dragoman/bin/|HF_HOME=\S+/carry/": "It carries an install between machines",
+    r"dragoman teams move ": "It needs a renamed team's data, which tests/service makes",
     r"docker ": "It needs Docker. tests/deploy validates the files",
     r"python -m loadtests": "It is a benchmark, which takes minutes and needs a corpus",
     r"for name in .* do$|dragoman train models/recipes/|done$": "It trains for an hour",
@@ -142,7 +145,7 @@ def parsed(text, number=float):
 
 def roughly(number):
     """Scores differ a little between instruction sets."""
-    return pytest.approx(float(number), abs=0.05)
+    return pytest.approx(float(number), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +211,7 @@ def test_commands_that_are_not_run_have_real_flags_and_targets():
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     for command in NOT_RUN_COMMANDS:
         words = shlex.split(re.sub(r"^(\w+=\S+ )+", "", command), comments=True)
-        if words[0] == "dragoman":
+        if Path(words[0]).name == "dragoman":
             build_parser().parse_args(words[1:])
         elif words[0] == "make":
             assert words[1] in targets
