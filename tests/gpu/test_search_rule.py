@@ -95,8 +95,11 @@ def search_on_the_host(seed, search):
         for row, draw in selection.draws.items():
             if allowed[row].isfinite().any():
                 tokens[row] = sample_tokens(allowed[row, None], torch.tensor([draw]).double())
+        log_probs = allowed.gather(1, tokens)
+        if search.forced is not None:  # even one that the logits rule out
+            tokens[:, 0] = search.forced
         attention.append(marks)
-        search.advance(tokens.tolist(), allowed.gather(1, tokens).tolist())
+        search.advance(tokens.tolist(), log_probs.tolist())
     return attention
 
 
