@@ -37,12 +37,14 @@ def test_bold_lands_on_the_words_that_translate_its_own(translator, tmp_path):
     ("name", "text_format"), [("a.md", "markdown"), ("a.html", "html"), ("a.txt", "text")]
 )
 def test_a_plain_file_is_translated_as_its_text_is(translator, tmp_path, name, text_format):
-    text = f"# {NEWS[0]}\n\n<p>The wall is 12 feet high.</p>\n"
+    text = f"# {NEWS[0]}\n\n<p>She said 你好 to me.</p>\n"
     (tmp_path / name).write_text(text)
     report = translator.translate_file(tmp_path / name, tmp_path / "out", target="de")
     [expected] = translator.translate(text, target="de", format=text_format)
     assert (tmp_path / "out").read_text() == expected.text
-    assert [(each.code, each.place) for each in report.warnings] == [("unit_changed", "line 3")]
+    assert [(each.code, each.place) for each in report.warnings] == [
+        ("unknown_source_characters", "line 3")
+    ]
 
 
 def test_options_apply_and_a_second_run_keeps_what_a_person_wrote(translator, tmp_path):

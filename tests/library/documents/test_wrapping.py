@@ -94,11 +94,13 @@ def test_each_line_is_a_text_if_sentences_are_not_split(tmp_path):
 
 
 def test_a_warning_names_the_line_of_its_sentence(translator, tmp_path):
-    text = textwrap.fill(f"{ENGLISH} The wall is 12 feet high.", 60)
+    text = textwrap.fill(f"{ENGLISH} She said 你好 to me.", 60)
     (tmp_path / "a.txt").write_text(f"\n{text}")
     report = translator.translate_file(tmp_path / "a.txt", tmp_path / "b.txt", target="de")
-    line = 2 + text[: text.rindex("The")].count("\n")
-    assert [w.place for w in report.warnings if w.code == "unit_changed"] == [f"line {line}"]
+    line = 2 + text[: text.rindex("She")].count("\n")
+    assert [w.place for w in report.warnings if w.code == "unknown_source_characters"] == [
+        f"line {line}"
+    ]
 
 
 def test_the_page_joins_the_same_lines():

@@ -21,7 +21,7 @@ def run(tmp_path, monkeypatch, capsys, translator):
     monkeypatch.setattr("dragoman_serve.cli.translators.load_translator", lambda *_: translator)
     Path("in").mkdir()
     Path("in/a.srt").write_text(CUE)
-    Path("in/b.json").write_text(json.dumps({"wall": "The wall is 12 feet high."}))
+    Path("in/b.json").write_text(json.dumps({"said": "She said 你好 to me."}))
     (document := docx.Document()).add_paragraph(NEWS[0])
     document.save("in/c.docx")
 
@@ -43,7 +43,7 @@ def test_a_bad_file_gets_its_line_and_the_others_are_translated(run):
     Path("in/bad\x1b.pptx").write_text("Dear Sir")
     status, _, errors = run("in --target de,fr --output out --report report.json")
     assert (status, "2 of 8 files" in errors, "\x1b" in errors) == (1, True, False)
-    assert "in/b.json (de): key wall: unit_changed" in errors
+    assert "in/b.json (de): key said: unknown_source_characters" in errors
     names = ("a.srt", "b.json", "c.docx")
     assert set(files_in("out")) == {f"{tag}/{name}" for tag in ("de", "fr") for name in names}
     assert Path("out/fr/a.srt").read_text() == CUE.replace("Good morning.", "Bonjour.")
@@ -118,9 +118,9 @@ def test_an_output_that_ends_in_a_slash_is_a_folder(run):
 
 @pytest.mark.parametrize("flag", ["--json", "--explain", "--target-prefix Die"])
 def test_a_flag_for_plain_text_does_not_replace_the_translations_in_a_locale_file(run, flag):
-    Path("de.json").write_text('{"wall": "Meins."}')
+    Path("de.json").write_text('{"said": "Meins."}')
     assert run(f"in/b.json --target de -o de.json {flag}")[0] == 1
-    assert Path("de.json").read_text() == '{"wall": "Meins."}'
+    assert Path("de.json").read_text() == '{"said": "Meins."}'
 
 
 def test_an_interrupted_run_does_not_translate_a_file_again(run, monkeypatch):
@@ -148,4 +148,4 @@ def test_a_service_gives_the_same_files(run, service):
     with Client(service.url) as client:
         report = client.translate_file("in/b.json", "client/b.json", target="de")
     assert files_in("here") == files_in("there") == files_in("there") | files_in("client")
-    assert [warning.place for warning in report.warnings] == ["key wall"]
+    assert [warning.place for warning in report.warnings] == ["key said"]

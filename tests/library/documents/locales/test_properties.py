@@ -20,8 +20,6 @@ def test_an_ascii_file_stays_ascii():
 
 
 def test_iso_8859_1_is_read_when_it_is_named():
-    with pytest.raises(InvalidFile, match="--encoding"):
-        through_format(".properties", b"a=\xe4")
     data, _ = through_format(".properties", b"a=\xe4", lambda _: "öș", encoding="iso-8859-1")
     assert data == b"a=\xf6\\u0219"
 

@@ -203,7 +203,7 @@ def test_text_that_is_left_is_named():
         (".vtt", srt("Hi."), InvalidFile, "name it .srt"),
         (".srt", srt("Hi.") + b"2\n00:00:05,000 --> 00:", InvalidFile, "line 6 is a damaged"),
         (".srt", srt("Hi.") + b"2\n00:00:05,000 -> 00:00:06,000", InvalidFile, "line 6"),
-        (".srt", srt("Hi.") + b"caf\xe9", InvalidFile, "--encoding"),
+        (".srt", srt("Grüße.") + b"caf\xe9", InvalidFile, "--encoding"),
         (".srt", srt("word " * 5000), TooLarge, "cue 1 has over"),
     ],
     ids=range(7),
@@ -248,7 +248,7 @@ def test_damage_is_refused_or_translated(data, kind):
     except InvalidFile as error:
         assert "\n" not in error.message
     else:
-        assert TIMING.findall(output.decode()) == TIMING.findall(damaged.decode())
+        assert TIMING.findall(output.decode()) == TIMING.findall(damaged.decode("latin-1"))
 
 
 @pytest.mark.slow
