@@ -36,9 +36,7 @@ _LINKS = ("url", "email")
 _RAISED_OR_LOWERED = regex.compile(r"(?i)<(?P<name>su[bp])[\s>]")
 _LONGEST_RAISED = 24  # characters
 _MOST_MARKS_INSIDE = 8
-_WORD_OUTSIDE_BRACKETS = regex.compile(
-    r"(?<!\[[^\]]*)\p{L}{3}"
-)  # outside brackets, as [note 1] is a label
+_WORD_OUTSIDE_BRACKETS = regex.compile(r"(?<!\[[^\]]*)\p{L}{3}")  # as [note 1] is a label
 _ORDINAL_ENDING = regex.compile(r"(?<=\d)(?:st|nd|rd|th|e|er|re|ère|ème|nde?|[oaºª])\b")
 _NAME_OR_NUMBER = regex.compile(r"(?r)(?:[\p{LC}\d]|(?<=\d)[.,](?=\d)){0,40}+")
 # A number, one letter, a unit such as km, or a chemical formula. Any other word has a footnote.

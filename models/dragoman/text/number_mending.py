@@ -144,6 +144,8 @@ def _wrong_signs(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit]
         if number in comparison.converted or not (meant := _meant(source, number)):
             continue
         written = _digits_of(number)
+        if written.isdigit() and written in (each.written for each in target.numbers):
+            continue
         # 3.11 may be a version or a section, which keeps its point in any language.
         is_amount = _is_an_amount(source, number) or number in comparison.measured
         may_be_a_label = meant.fraction and not meant.is_grouped and not is_amount
@@ -161,6 +163,7 @@ def _wrong_signs(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit]
                 yield *match.span(), _written(meant, locale)
 
 
+@lru_cache(maxsize=1024)
 def _with_any_signs(written: str) -> re.Pattern[str]:
     """A space may follow a sign only where the source has a sign."""
     groups = ("[.,'’]?".join(group) for group in re.findall(r"\d+", written))

@@ -366,7 +366,7 @@ class Comparison:
 def compare(source: str, source_language: str, target: str, language: str) -> Comparison | None:
     """None if it is plain that the numbers are right."""
     source, target = with_plain_digits(source), with_plain_digits(target)
-    if _plainly_agree(source, target):
+    if _plainly_agree(source, source_language, target, language):
         return None
     return Comparison(Side(source, source_language), Side(target, language))
 
@@ -378,18 +378,25 @@ def number_warnings(
     return list(comparison.warnings()) if comparison else []
 
 
-def _plainly_agree(source: str, target: str) -> bool:
-    """The short way: no unit or word of scale, and the same numbers, all in bare digits."""
+def _plainly_agree(source: str, source_language: str, target: str, language: str) -> bool:
+    """The short way: no unit, and the same numbers in bare digits, with the same words of scale."""
     if may_name_a_unit(source):
         return False
     if not _ANY_DIGIT.search(source):
         return not _ANY_DIGIT.search(target)
-    ours, theirs = list(NUMBER.finditer(source)), list(NUMBER.finditer(target))
-    if sorted([each[0] for each in ours]) != sorted([each[0] for each in theirs]):
+    ours, theirs = NUMBER.findall(source), NUMBER.findall(target)
+    if sorted(ours) != sorted(theirs) or not "".join(ours).isdigit():
         return False
-    if any(not each[0].isdigit() or has_unit_sign(source, each.end()) for each in ours):
+    if any(has_unit_sign(source, each.end()) for each in NUMBER.finditer(source)):
         return False
-    return not any(_SCALE.match(each.string, each.end()) for each in ours + theirs)
+    return _scaled(source, source_language) == _scaled(target, language)
+
+
+def _scaled(text: str, language: str) -> list[tuple[str, int]]:
+    """The numbers that a word of scale follows."""
+    language = language.partition("-")[0]
+    scales = ((each[0], scale_at(text, each.end(), language)[0]) for each in NUMBER.finditer(text))
+    return sorted(each for each in scales if each[1] > 1)
 
 
 def _among(parts: list[Number], numbers: list[Number]) -> Iterator[Number]:

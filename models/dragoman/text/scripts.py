@@ -1,7 +1,6 @@
 """What text work must know about writing systems: which have spaces, and which have case.
 
-The constants in capitals are parts of patterns. They use set operations, so compile them with
-`regex.V1`.
+The public strings are parts of patterns. Most use set operations, so compile them with `regex.V1`.
 """
 
 import re

@@ -41,9 +41,8 @@ _LONGEST_PHRASE = 12  # words
 _CLUSTERS_A_WORD = 4  # at most, as a rule
 # A tokenizer parts these vowels of Thai and Lao, and Unicode's composed form does not join them.
 _PARTED_VOWELS = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
-_ATTENTION_FLOOR = (
-    0.05  # added to the divisor, so a word that looks only at the end token aligns nowhere
-)
+# Added to the divisor, so that a word that looks only at the end token aligns nowhere.
+_ATTENTION_FLOOR = 0.05
 
 
 @dataclass(slots=True)

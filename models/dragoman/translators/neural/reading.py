@@ -2,6 +2,7 @@
 stand-in for each protected span. All of that is found by asking its tokenizer.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterator, Sequence
@@ -55,6 +56,7 @@ _SHORTEST_TITLE = 3  # words. Two capitalised words are as likely a name.
 _SHORTEST_WORD = 3  # letters. Anything shorter may as well be a syllable or an ending.
 
 _MOST_CHARACTERS_A_TOKEN = 8
+_WORDS_REMEMBERED = 1 << 14
 # A small word after another shows that a sentence is in neither capitals nor Title Case.
 _SMALL_WORD = re.compile(rf"[{UPPER}{LOWER}],? [{LOWER}]{{4,}}+(?![\w'’])")
 _CAPITALS = re.compile(rf"[{UPPER}][{UPPER}'’0-9]|[0-9][{UPPER}]")
@@ -209,6 +211,9 @@ class SourceReader:
         self.tokenizer = model.tokenizer
         self.alphabet = Alphabet(model.tokenizer)
         self.casing = Casing(model.tokenizer)
+        self._encode_word = lru_cache(_WORDS_REMEMBERED)(
+            lambda word: tuple(self.tokenizer.encode(word))
+        )
         # In tokens. It leaves room for a longer translation, and is about the most that models
         # saw in training; beyond it they drop clauses.
         self._longest = max(8, model.max_length // 4)
@@ -228,8 +233,9 @@ class SourceReader:
             sentence, was_cut = sentence._replace(start=cut).trimmed()._replace(end=end), True
         if not sentence.has_letters:
             return
-        segment = self._plain(sentence) or _Writer(sentence, self).segment()
-        segment.tokens = self.tokenizer.encode(segment.text)
+        if not (segment := self._plain(sentence)):
+            segment = _Writer(sentence, self).segment()
+            segment.tokens = self.tokenizer.encode(segment.text)
         if (tokens := len(segment.tokens)) > self._longest and window > 2:
             # Cuts fall within three quarters of a window, so parts of this one should fit.
             size = min(end - sentence.start, window)
@@ -246,9 +252,15 @@ class SourceReader:
             and (text := self.alphabet.spell_simple(segment.text))
             and self.casing.is_usual(text)
         ):
-            segment.text = text
+            segment.text, segment.tokens = text, self._encode_simple(text)
             return segment
         return None
+
+    def _encode_simple(self, text: str) -> list[int]:
+        """Most words have been seen before, and looking one up is far faster than encoding it."""
+        if not self.tokenizer.splits_at_spaces:
+            return self.tokenizer.encode(text)
+        return list(itertools.chain.from_iterable(map(self._encode_word, text.split())))
 
 
 class _Writer(SegmentWriter):

@@ -11,6 +11,7 @@ class Tokenizer(Hashable, Protocol):
     unknown: int
     size: int
     specials: dict[int, str]
+    splits_at_spaces: bool  # a text's tokens are those of its words, each encoded by itself
 
     def encode(self, text: str) -> list[int]: ...
 
