@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import io
 import json
+import math
 import time
 from collections.abc import AsyncGenerator, Awaitable
 from typing import TypeVar
@@ -22,13 +23,15 @@ _ALWAYS_READ_BYTES = 32 << 10  # of each body, so that stalled uploads cannot ke
 _WHOLE_BODY_SILENCES = 6  # a body may take this many times `read_seconds`, however it trickles
 _SLOWEST_UPLOAD = 64 << 10  # bytes a second. A body gains a second for each so many bytes.
 _STRANGERS_SHARE = 8  # callers whose key is not known yet have an eighth as much room
+_STRANGERS_PAUSE_SECONDS = 2  # and may pause only so long while another of them waits for it
 
 
 class _Room:
     """The memory for large bodies. One at a time may go past it, so that they all end in turn."""
 
-    def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
+    def __init__(self, most_bytes: int, crowded_pause: float = math.inf) -> None:
+        """While a body waits for room, those that have it may pause for only `crowded_pause`."""
+        self._most_bytes, self._crowded_pause, self._waiting = most_bytes, crowded_pause, 0
         self._held: dict[Body, int] = {}
         self._past_the_limit: Body | None = None
         self._freed = asyncio.Event()  # set, and replaced, whenever a body leaves
@@ -39,8 +42,17 @@ class _Room:
         while self._past_the_limit is not body and sum(self._held.values()) > self._most_bytes:
             if self._past_the_limit is None:
                 self._past_the_limit = body
-            else:
+                return
+            for other in self._held:
+                other.limit_pause(self._crowded_pause)
+            self._waiting += 1
+            try:
                 await self._freed.wait()
+            finally:
+                self._waiting -= 1
+
+    def longest_pause(self, body: "Body") -> float:
+        return self._crowded_pause if self._waiting and body in self._held else math.inf
 
     def release(self, body: "Body") -> None:
         if self._held.pop(body, None) is not None:
@@ -56,7 +68,9 @@ class Bodies:
     def __init__(self, limits: Limits, keys: ApiKeys) -> None:
         self.read_seconds, self.keys = limits.read_seconds, keys
         self.for_teams = _Room(limits.max_unread_bytes)
-        self.for_strangers = _Room(limits.max_unread_bytes // _STRANGERS_SHARE)
+        self.for_strangers = _Room(
+            limits.max_unread_bytes // _STRANGERS_SHARE, _STRANGERS_PAUSE_SECONDS
+        )
 
 
 class Body:
@@ -65,6 +79,8 @@ class Body:
     def __init__(self, bodies: Bodies) -> None:
         self._bodies, self._room = bodies, bodies.for_strangers
         self._size, self._waited = 0, 0.0
+        self._pause: asyncio.Timeout | None = None  # while it waits for the caller's next bytes
+        self._longest_pause = self._paused_at = 0.0
 
     async def chunks(self, request: Request, limit: int) -> AsyncGenerator[bytes]:
         """A wrong key in a header, and a stated length over the limit, are refused unread."""
@@ -91,19 +107,29 @@ class Body:
     def release(self) -> None:
         self._room.release(self)
 
+    def limit_pause(self, seconds: float) -> None:
+        if self._pause and seconds < self._longest_pause and not self._pause.expired():
+            self._longest_pause = seconds
+            self._pause.reschedule(min(self._pause.when() or math.inf, self._paused_at + seconds))
+
     async def _receive(self, request: Request, began: float) -> tuple[bytes, bool]:
         silence = self._bodies.read_seconds
         allowed = _WHOLE_BODY_SILENCES * silence + self._size / _SLOWEST_UPLOAD + self._waited
+        self._longest_pause = min(silence, self._room.longest_pause(self))
+        self._paused_at = asyncio.get_running_loop().time()
+        self._pause = asyncio.timeout(min(self._longest_pause, began + allowed - time.monotonic()))
         try:
-            async with asyncio.timeout(min(silence, began + allowed - time.monotonic())):
+            async with self._pause:
                 message = await request.receive()
         except TimeoutError:
             raise ServiceError(
-                f"the body must not pause for {silence:g} s, nor take"
+                f"the body must not pause for {self._longest_pause:g} s, nor take"
                 f" {_WHOLE_BODY_SILENCES * silence:g} s; it stopped after {self._size} bytes."
                 " Send it again",
                 ErrorCode.REQUEST_TIMEOUT,
             ) from None
+        finally:
+            self._pause = None
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         return message.get("body", b""), message.get("more_body", False)
@@ -177,7 +203,8 @@ async def while_connected(request: Request, work: Awaitable[T]) -> T:
 
     async def watch() -> None:
         nonlocal has_left
-        await request.receive()
+        with contextlib.suppress(Exception):
+            await request.receive()
         has_left = is_working and task.cancel()
 
     watching = asyncio.create_task(watch())

@@ -95,7 +95,8 @@ async def test_texts_that_wait_for_the_model_take_no_room():
 
 @in_a_loop
 @pytest.mark.parametrize("path", ["/deepl/v2/document", "/translate_file"])
-async def test_paused_uploads_with_no_key_keep_no_team_out(path):
+async def test_paused_uploads_with_no_key_keep_no_team_out(path, monkeypatch):
+    monkeypatch.setattr("dragoman_serve.http.body._STRANGERS_PAUSE_SECONDS", 600)
     client = client_of(Model(), api_keys="one", max_unread_bytes=1 << 20, read_seconds=600)
     strangers = [Form(30, {}, pauses=True) for _ in range(3)]
     paused = [each.post(client, path) for each in strangers]
@@ -111,6 +112,29 @@ async def test_paused_uploads_with_no_key_keep_no_team_out(path):
             assert (await upload).is_success
     assert sum(each.read for each in strangers) < 36
     assert not any(each.done() for each in paused)
+
+
+@in_a_loop
+async def test_a_paused_upload_with_no_key_gives_way_to_a_body_whose_key_comes_last(monkeypatch):
+    monkeypatch.setattr("dragoman_serve.http.body._STRANGERS_PAUSE_SECONDS", 0.2)
+    client = client_of(Model(), api_keys="one", max_unread_bytes=1 << 20, read_seconds=600)
+    paused = (stranger := Form(30, {}, pauses=True)).post(client, "/translate_file")
+    await until(lambda: stranger.read == 30)
+    await asyncio.sleep(0.4)
+    assert not paused.done()
+    body = {"q": "Word " * 20_000, "api_key": "one"} | PAIR
+    async with asyncio.timeout(60):
+        assert (await client.post("/translate", json=body)).status_code == 200
+    assert (await paused).status_code == 408
+
+
+@in_a_loop
+async def test_an_idempotency_key_with_other_content_is_refused():
+    client, key = client_of(Model()), {"Idempotency-Key": "once"}
+    forms = [Form(1), Form(1), Form(2), Form(1, PAIR | {"beam_size": 2})]
+    first, again, *others = [await each.post(client, headers=key) for each in forms]
+    assert first.json()["id"] == again.json()["id"]
+    assert [each.status_code for each in others] == [422, 422]
 
 
 @in_a_loop
