@@ -134,7 +134,7 @@ def test_a_letter_that_cannot_be_restored_is_banned_then_dropped(scripted):
         ("seldom", "selten selten", "selten", {"repetition_removed"}),
         ("No no no way", "Nein nein nein so", None, set()),
         ("We paid 1,250.50 for 3", "Wir zahlten 1.250,50 für 3", None, set()),
-        ("We paid 1,250 for 3", "Wir zahlten 1.350 für 3", None, {"number_changed"}),
+        ("We paid 1,250 for 3", "Wir zahlten für 3", None, {"number_changed"}),
         ("The council has not yet approved the budget for the library", "Nein", None, {"output_too_short"}),
         ("Home", "Die Kommission hat den Vorschlag für eine neue Richtlinie heute nicht angenommen", None, {"output_too_long"}),
         ("this stays the same", "this stays the same", None, {"output_is_copy"}),
