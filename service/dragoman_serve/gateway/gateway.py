@@ -26,7 +26,6 @@ from dragoman_serve.gateway.backend import (
     OnDeltas,
 )
 from dragoman_serve.gateway.delivery import Delivery
-from dragoman_serve.gateway.errors import KillsReplicas as KillsReplicas
 from dragoman_serve.gateway.errors import ServiceError, unavailable
 from dragoman_serve.gateway.peers import GatewayReport, GatewayReports
 from dragoman_serve.gateway.replicas import Placement, ReplicaReports
