@@ -45,7 +45,7 @@ constraints: $(VENV)/.installed-dev
 
 # A failed try leaves no $@, or the next one would take an environment without pip for a whole one.
 $(BIN)/python:
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12')"
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11, 5) or sys.exit('This needs Python 3.11.5 or later. Name one, as in: make PYTHON=python3.12')"
 	$(PYTHON) -m venv $(VENV) || { rm -f $(BIN)/python*; exit 1; }
 
 $(VENV)/.installed: $(SOURCES) | $(BIN)/python

@@ -45,7 +45,6 @@ def test_every_dependency_is_pinned_within_its_range():
 
 
 def test_every_pin_installs_on_the_oldest_python_that_we_accept():
-    """Some packages ask for a later 3.11 than Debian 12 has."""
     oldest = PROJECT["requires-python"].removeprefix(">=")
     needs = {
         name: SpecifierSet(each.metadata.get("Requires-Python", ""))
