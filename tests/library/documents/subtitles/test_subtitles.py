@@ -248,7 +248,9 @@ def test_damage_is_refused_or_translated(data, kind):
     except InvalidFile as error:
         assert "\n" not in error.message
     else:
-        assert TIMING.findall(output.decode()) == TIMING.findall(damaged.decode("latin-1"))
+        assert TIMING.findall(output.decode("ascii", "ignore")) == TIMING.findall(
+            damaged.decode("ascii", "ignore")
+        )
 
 
 @pytest.mark.slow
