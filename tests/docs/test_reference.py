@@ -58,6 +58,14 @@ async def test_the_fields_of_a_request_are_those_of_the_docs():
     assert first_column(section("api.md", "POST /translate")) == fields.keys()
 
 
+def test_each_metric_that_the_service_reports_is_in_the_docs(service):
+    service.translate("Good morning.")
+    scraped = service.client.get("/metrics").text
+    reported = set(re.findall(r"^# TYPE dragoman_(\w+)", scraped, re.MULTILINE))
+    assert "requests_total" in reported
+    assert reported <= first_column(section("operations.md", "Metrics"))
+
+
 def test_the_languages_are_those_of_the_catalogue():
     languages = list_languages(Router(build_catalog(["builtin"])))
     sources = {language.code for language in languages if language.targets}
