@@ -11,6 +11,7 @@ from dragoman.errors import InvalidFile, brief
 _TIME = r"(?:\d{1,6}:)?\d{1,2}:\d{1,2}(?:[.,:]\d{1,6})?"
 _TIMING = re.compile(rf"\s*+-?({_TIME})\s*+--+>\s*+-?({_TIME})(?![\d:])")
 _MEANT_AS_TIMING = re.compile(r"\s*+(?:\d++:[\d:.,\s]*+-->|\d++:\d++:\d++[.,]\d++\s*+[-–—>→])")
+_TIMING_IN_TEXT = re.compile(r"\d:\d\d[.,]\d{3} --> ")  # the line break before it was lost
 _LINE_END = re.compile(r"(\r\n?|\n)")
 
 
@@ -45,7 +46,7 @@ class SubtitleFile:
         for index, line in enumerate(self.lines):
             if timing := _TIMING.match(line):
                 yield index, timing
-            elif _MEANT_AS_TIMING.match(line):
+            elif _MEANT_AS_TIMING.match(line) or _TIMING_IN_TEXT.search(line):
                 raise InvalidFile(f"line {index + 1} is a damaged timing: {brief(line)}")
 
     def is_blank(self, index: int) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.errors import InvalidFile, TooLarge
+from dragoman.io.encoding import as_text, open_bytes
 from support.documents import shouted, through_format, unchanged
 from support.programs import program
 
@@ -204,9 +205,10 @@ def test_text_that_is_left_is_named():
         (".srt", srt("Hi.") + b"2\n00:00:05,000 --> 00:", InvalidFile, "line 6 is a damaged"),
         (".srt", srt("Hi.") + b"2\n00:00:05,000 -> 00:00:06,000", InvalidFile, "line 6"),
         (".srt", srt("Grüße.") + b"caf\xe9", InvalidFile, "--encoding"),
+        (".srt", srt("Hi.00:00:05,000 --> 00:00:06,000"), InvalidFile, "line 3 is a damaged"),
         (".srt", srt("word " * 5000), TooLarge, "cue 1 has over"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_with_its_cause(extension, data, error, cause):
     with pytest.raises(error, match=cause):
@@ -248,9 +250,8 @@ def test_damage_is_refused_or_translated(data, kind):
     except InvalidFile as error:
         assert "\n" not in error.message
     else:
-        assert TIMING.findall(output.decode("ascii", "ignore")) == TIMING.findall(
-            damaged.decode("ascii", "ignore")
-        )
+        source = as_text(open_bytes(bytes(damaged))).read()
+        assert TIMING.findall(output.decode()) == TIMING.findall(source)
 
 
 @pytest.mark.slow
