@@ -18,6 +18,7 @@ from dragoman.text.segment import Candidate, Piece, Segment, SentenceWarning
 from dragoman.text.spans import LONGEST_WORD, Span, SpanKind
 from dragoman.text.terms.forms import absent_entries, forms_of
 from dragoman.text.terms.part_of_speech import is_verb, reads_as_verb
+from dragoman.text.variants import locale_of
 
 TRUNCATED: SentenceWarning = (
     WarningCode.OUTPUT_TRUNCATED,
@@ -122,7 +123,7 @@ def check(
     if not segment.has_words:
         return warnings
     source = segment.prose
-    of_numbers = _mend_numbers(source, candidate, route, variant or route.target)
+    of_numbers = _mend_numbers(source, candidate, route, locale_of(variant, route.target))
     output = candidate.prose
     if segment.terms:
         entries = candidate.missing_terms

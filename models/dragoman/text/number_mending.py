@@ -22,6 +22,7 @@ from dragoman.text.numbers import (
     Comparison,
     Number,
     Side,
+    has_unsure_scale,
     may_be_a_time,
     scale_at,
 )
@@ -36,7 +37,14 @@ _DEGREES = regex.compile(r"(?i)[\s-]?(?:°|degr|grad|град)")
 _EITHER_DECIMAL_SIGN = ("es", "ar", "fa")  # their countries differ
 _LONGEST = 20  # characters of a number, within the precision of Babel's decimals
 _LARGEST_SCALE = 10**12  # that CLDR has a word for
-_LEAST_LIKENESS = 0.5  # of a number's digits to those that were meant
+_LEAST_LIKENESS = 0.7  # of a number's digits to those that were meant
+_FEWEST_DIGITS = 3  # of a slip. With fewer, it may be an idiom: half past 7 is "halb 8".
+_SYMBOL_AFTER = regex.compile(r"\s?(\p{L}{1,3})(?!\p{L})")
+_BEFORE_A_LABEL = regex.compile(
+    r"(?ir)(?:[#§]|\b(?:v|versi\w+|release|build|se[ck][ct]?i\w+|abschnitt|chapter|kapitel|clause"
+    r"|arti[ck]\w+|paragra\w+|items?|rule|fig\w*|tab\w+|n[or°º]|pp?|pages?|seiten?|lines?)\.?)\s?"
+)
+_IN_AN_EXPRESSION = regex.compile(r"(?r)[/'’]|\d\s?[-–]\s?")  # 1/2, '400, or pages 123-45
 # These units are more than their name in the table says, so that name cannot replace them.
 _DERIVED = regex.compile(r"(?i)quadrat|kubik|stunden|[mk]ph")
 _CURRENCY_SIGNS = {"pound": "£", "dollar": "$", "euro": "€", "yen": "¥", "leu": "lei"}
@@ -86,7 +94,7 @@ def _readings(written: str, decimal_signs: str) -> list[_Digits]:
         match = grouped if grouped and grouped["sign"] != sign else decimal
         if match and (not match["part"] or written[match.end("whole")] == sign):
             whole = re.sub(r"\D", "", match["whole"])
-            readings.append(_Digits(whole, match["part"] or "", whole != match["whole"]))
+            readings.append(_Digits(whole or "0", match["part"] or "", whole != match["whole"]))
     return list(dict.fromkeys(readings))
 
 
@@ -101,6 +109,8 @@ def _meant(source: Side, number: Number) -> _Digits | None:
         or (is_time and not _is_an_amount(source, number))
     ):
         return None
+    if _BEFORE_A_LABEL.match(source.text, 0, number.start) and not written.isdigit():
+        return None  # version 2.100, or pages 101,102
     return readings[0] if _is_whole(source, number) else None
 
 
@@ -147,7 +157,9 @@ def _wrong_signs(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit]
         if written.isdigit() and written in (each.written for each in target.numbers):
             continue
         # 3.11 may be a version or a section, which keeps its point in any language.
-        is_amount = _is_an_amount(source, number) or number in comparison.measured
+        # So may 802.11g, since one letter is too little to prove a unit.
+        has_unit = number in comparison.measured and len(_symbol(source, number.end)) != 1
+        is_amount = has_unit or _is_an_amount(source, number)
         may_be_a_label = meant.fraction and not meant.is_grouped and not is_amount
         pattern = _with_any_signs(written)
         if any(match[0] != written for match in pattern.finditer(source.text)):
@@ -159,15 +171,32 @@ def _wrong_signs(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit]
                 continue
             if scale_at(target.text, match.end(), target.language)[0] != number.scale:
                 continue  # 1.5 billion is 15亿
-            if match.start() not in converted:
+            if not is_amount and (", " in match[0] and not meant.is_grouped):
+                continue  # a list
+            if not is_amount and may_be_a_time(target.text, *match.span()):
+                continue  # 1430 hours
+            if match.start() not in converted and not _changes_symbol(comparison, number, match):
                 yield *match.span(), _written(meant, locale)
+
+
+def _symbol(side: Side, position: int) -> str:
+    """The word that follows, if it is as short as the symbol of a unit."""
+    found = _SYMBOL_AFTER.match(side.text, position)
+    return found[1].lower() if found else ""
+
+
+def _changes_symbol(comparison: Comparison, number: Number, match: re.Match[str]) -> bool:
+    """Whether it may be a conversion between units that the table lacks, as from dl to cl."""
+    ours, theirs = _symbol(comparison.source, number.end), _symbol(comparison.target, match.end())
+    is_prefixed = ours and theirs and max(len(ours), len(theirs)) < 3 and ours[-1] == theirs[-1]
+    return bool(is_prefixed) and ours != theirs
 
 
 @lru_cache(maxsize=1024)
 def _with_any_signs(written: str) -> re.Pattern[str]:
     """A space may follow a sign only where the source has a sign."""
     groups = ("[.,'’]?".join(group) for group in re.findall(r"\d+", written))
-    digits = r"[.,'’]?\s?".join(groups)
+    digits = "(?:0?[.,])?" * written.startswith(".") + r"[.,'’]?\s?".join(groups)
     return re.compile(rf"(?<!\d)(?<!\d[.,:'’]){digits}(?![.,:'’]?\d)(?!\s\d{{3}}(?!\d))")
 
 
@@ -199,8 +228,13 @@ def _wrong_values(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit
             is_open = (
                 _DEGREES.match(source.text, lost.end) or source.text[: lost.start][-1:].isalpha()
             )
-            if counts_alike and not is_open and _is_a_slip(ours, theirs):
+            is_open = is_open or _may_be_reworded(comparison, lost, new, match)
+            if counts_alike and not is_open and _is_a_slip(meant, match[0]):
                 yield *match.span(), _written(meant, locale)
+        elif has_unsure_scale(lost.written, source.language) or has_unsure_scale(
+            new.written, target.language
+        ):
+            continue
         elif ours == theirs and 10**6 <= lost.scale <= _LARGEST_SCALE and new.scale > 1000:
             amount = Decimal(f"{meant.whole}.{meant.fraction or 0}") * lost.scale
             words = babel.numbers.format_compact_decimal(
@@ -209,14 +243,32 @@ def _wrong_values(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit
             yield new.start, new.end, words
 
 
-def _is_a_slip(meant: str, written: str) -> bool:
-    """Whether these digits are nearly those that were meant. A year may rightly be shortened."""
-    short, long = sorted((meant, written), key=len)
-    if len(short) == 2 and long in (f"19{short}", f"20{short}"):
-        return False
-    if len(meant) == len(written) and sum(map(str.__ne__, meant, written)) == 1:
+def _may_be_reworded(
+    comparison: Comparison, lost: Number, new: Number, match: re.Match[str]
+) -> bool:
+    """Whether the translation may rightly say the same with another number."""
+    source, target = comparison.source, comparison.target
+    if any(
+        _IN_AN_EXPRESSION.match(side.text, 0, start) or side.text[end : end + 1] == "/"
+        for side, start, end in ((source, lost.start, lost.end), (target, *match.span()))
+    ):
         return True
-    return SequenceMatcher(None, meant, written).ratio() > _LEAST_LIKENESS
+    # 1500 may be 150 or 15 of a larger unit, unless both are plainly money or a percentage.
+    ours, theirs = (re.sub(r"\D", "", each).strip("0") for each in (_digits_of(lost), match[0]))
+    are_amounts = _is_an_amount(source, lost) and _is_an_amount(target, new)
+    return (ours == theirs and not are_amounts) or _changes_symbol(comparison, lost, match)
+
+
+def _is_a_slip(meant: _Digits, written: str) -> bool:
+    """Whether this is nearly the number that was meant, in its digits and in its shape."""
+    ours, theirs = meant.whole + meant.fraction, re.sub(r"\D", "", written)
+    is_alike = meant.is_grouped or bool(meant.fraction) != written.isdigit()
+    if not is_alike or min(len(ours), len(theirs)) < _FEWEST_DIGITS:
+        return False
+    is_as_long = len(ours) == len(theirs)
+    if sorted(ours) == sorted(theirs) or (is_as_long and sum(map(str.__ne__, ours, theirs)) == 1):
+        return True
+    return SequenceMatcher(None, ours, theirs).ratio() > _LEAST_LIKENESS
 
 
 def _wrong_units(comparison: Comparison, locale: babel.Locale) -> Iterator[Edit]:

@@ -33,6 +33,7 @@ _ANY_DIGIT = re.compile("[0-9]")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 NUMBER = re.compile(
     r"[0-9]{1,3}(?:[^\S\x1c-\x1f][0-9]{3}(?![0-9]))++(?:[.,][0-9]++)?|[0-9]++(?:[.,:'’][0-9]++)*+"
+    r"|(?<![^\s($£€¥=<>+−-])\.[0-9]++(?![.,:][0-9])"  # as in .5 mg
 )
 _LONGEST_NUMBER = 40  # characters. A longer one is compared piece by piece.
 _DIGITS = regex.compile(rf"[0-9]{{1,{_LONGEST_NUMBER}}}")
@@ -41,7 +42,7 @@ GROUPED = regex.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<sign>[.,'’\s])(?:\d{2,3}(?P=sign))*\d{3})"
     r"(?:(?!(?P=sign))[.,](?P<part>\d+))?"
 )
-DECIMAL = regex.compile(r"(?P<whole>\d+)(?:[.,](?P<part>\d+))?")
+DECIMAL = regex.compile(r"(?P<whole>\d+|(?=\.))(?:[.,](?P<part>\d+))?")
 _CLOCK = regex.compile(r"(?P<hour>[01]?\d|2[0-4])(?:[.:](?P<minute>[0-5]\d))?")
 _HOUR_SIGN = regex.compile(
     r"(?i)\s?(?:(?:(?P<half>[ap])\.?\s?m|h|uhr|heures?|horas?|o['’]clock|ч)(?!\p{L})|[時时点點시]|น\.)"
@@ -207,7 +208,7 @@ _SCALES = {
 }
 # A billion is a thousand times more in most of Europe than it is in English.
 _BILLION = r"bill?i[oó]\w*|billones|billón"
-_LONG_SCALE = ("de", "fr", "es", "it", "nl", "da", "sv", "nb", "no", "pl", "cs")
+_LONG_SCALE = "af bs ca cs da de eo es fi fr gl hr hu is it nb nl nn no pl ro sk sl sr sv".split()  # noqa: SIM905
 _ANY_SCALE = "|".join(
     [*(f"(?P<e{round(math.log10(n))}>{words})" for n, words in _SCALES.items()), _BILLION]
 )
@@ -254,6 +255,12 @@ def scale_at(text: str, position: int, language: str) -> tuple[int, int]:
         factor = 10 ** (int(word.lastgroup[1:]) if word.lastgroup else billion)
         scale, position = scale * factor, word.end()
     return scale, position
+
+
+def has_unsure_scale(written: str, language: str) -> bool:
+    """Whether it has a billion, in a language that may mean either of the two."""
+    is_known = language == "en" or language in _LONG_SCALE
+    return not is_known and regex.search(f"(?i){_BILLION}", written) is not None
 
 
 def names_month(text: str, language: str, value: Fraction) -> bool:

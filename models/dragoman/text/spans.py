@@ -41,6 +41,7 @@ LONGEST_WORD = 64  # characters
 _SIGN = rf"[^\w\s{SPACED_LETTER}]"
 _IN_A_FORMULA = r"(?:\\[^\n]|[^$\\\n])"
 _FORMULA = r"(?=[^$\n]{0,500}?(?:[\\^_=+*<>]|[ ][-/][ ]))"  # it holds a sign of mathematics
+_TWO_PRICES = r"\d(?=[^$\\^_=\n]{0,500}+\$)[^$]*?\p{L}{2}[ ]\p{L}{2}"  # $5 + tax or 10$
 _AT_A_SIGN = r"(?=[{<$%\#])"
 _NOT_IN_A_NAME = r"(?<![\w.-])"
 _WORD_START, _REST_OF_WORD = r"(?<!\w)", r"\w*+ (?:\(\))?"
@@ -122,7 +123,8 @@ SPAN_PATTERNS = (
         "inline_tex",
         "$area = width * height$",
         rf"""(?<![\w$\\]) (?: \$\$ {_FORMULA} {_IN_A_FORMULA}{{1,500}}+ \$\$
-            | \$ (?=\S) (?: {_FORMULA} | (?![\d.,]) (?!{_IN_A_FORMULA}{{0,500}}?\p{{L}}{{3}}) )
+            | \$ (?=\S) (?!{_TWO_PRICES})
+                (?: {_FORMULA} | (?![\d.,]) (?!{_IN_A_FORMULA}{{0,500}}?\p{{L}}{{3}}) )
                 {_IN_A_FORMULA}{{1,500}}+ (?<=\S) \$
             | (?<!\d\s) \$ [ ] (?!\d) {_FORMULA} {_IN_A_FORMULA}{{1,500}}+ (?<=[ ]) \$ (?![ ]?\d)
             ) (?![\w{{(])""",

@@ -35,6 +35,10 @@ _NO_USUAL_REGION = ("pt",)
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}_]+")
 _OPENS_SENTENCE = regex.compile(r"(?r)(?:^|[.!?:…]\W*\s|[\n“„«‘(]|\s[\"'])\W*\Z")
+_BEFORE_A_QUOTATION = regex.compile(r"(?r)[\"'“„«‘]|\w[-.]|\w:\s?")
+_AFTER_CODE = regex.compile(r"[-.]\w|[:=(]")
+_BEFORE_A_SURNAME = frozenset(["Dr", "Mr", "Mrs", "Ms", "Miss", "Prof", "Sir", "St"])
+_LONGEST_LABEL = 2  # words
 _LONGEST_OPENING = 12  # characters of punctuation and spaces before a sentence's first word
 _LONGEST_SMALL_WORD = 4  # letters, of the words that a title leaves in lower case
 # Other languages have such words too, as Spanish has "Color" and French has "Centre".
@@ -65,6 +69,11 @@ def variant_of(asked: str, served: str) -> Variant:
         return Variant(spelling, tag)
     is_usual = wanted.territory == offered.maximize().territory
     return Variant() if is_usual and wanted.language not in _NO_USUAL_REGION else Variant(None, tag)
+
+
+def locale_of(spelling: str | None, target: str) -> str:
+    """The tag whose signs numbers have. The regions of English all share theirs."""
+    return "de-CH" if spelling == _SWISS else target
 
 
 def respellings(
@@ -117,9 +126,17 @@ def _english(words: list[regex.Match[str]], spellings: dict[str, str], source: s
         if (new := spellings.get(old.lower())) is None:
             continue
         if old.islower():
-            yield word, new
+            if not _is_quoted(word, source):
+                yield word, new
         elif (old.istitle() or old.isupper()) and not _is_in_a_name(words, place, source):
             yield word, new.upper() if old.isupper() else new.capitalize()
+
+
+def _is_quoted(word: regex.Match[str], source: str) -> bool:
+    """Whether the source has this very word too, in quotes or as a part of some code."""
+    text, (start, end) = word.string, word.span()
+    is_marked = _BEFORE_A_QUOTATION.match(text, 0, start) or _AFTER_CODE.match(text, end)
+    return bool(is_marked) and word[0] in _WORD.findall(source)
 
 
 def _is_in_a_name(words: list[regex.Match[str]], place: int, source: str) -> bool:
@@ -132,13 +149,17 @@ def _is_in_a_name(words: list[regex.Match[str]], place: int, source: str) -> boo
     if is_copied and any(each.lower() in in_source for each in capitals):
         return True
     is_title = all(not each[0].islower() or len(each[0]) <= _LONGEST_SMALL_WORD for each in words)
+    is_title = is_title and not text.rstrip().endswith((".", "!", "?"))
     is_title = is_title and 2 * sum(each[0].islower() for each in words) < len(words)
     before = text[max(0, word.start() - _LONGEST_OPENING) : word.start()]
+    if place and words[place - 1][0] in _BEFORE_A_SURNAME:
+        return True
     is_first = place == 0 or bool(_OPENS_SENTENCE.search("x" + before))
     following = words[place + 1][0] if place + 1 < len(words) else ""
     if is_title or word[0].isupper() or (is_first and following not in capitals):
         # Its capital says nothing, so only the source can show that it is a name.
-        return is_copied and not _SHARED_WITH_OTHER_LANGUAGES.search(word[0].lower())
+        is_label = is_title or word[0].isupper() or len(words) <= _LONGEST_LABEL
+        return is_copied and not (is_label and _SHARED_WITH_OTHER_LANGUAGES.search(word[0].lower()))
     return True
 
 

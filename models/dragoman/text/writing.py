@@ -40,7 +40,7 @@ def fill_in(part: TextPart, segment: Segment, candidates: list[Candidate], route
         if candidate is best:
             part.warnings = warnings
         if part.variant and not candidate.is_source:
-            _respell(segment, candidate, part.variant)
+            _respell(segment, candidate, part.variant, route.target)
         texts.append(_written(segment, candidate))
         if candidate.scores:
             part.scores.append([candidate.scores])
@@ -57,9 +57,9 @@ def fill_in_copy(part: TextPart, segment: Segment) -> None:
     part.warnings, part.texts = source_warnings(segment), [_copy_of(segment)]
 
 
-def _respell(segment: Segment, candidate: Candidate, variant: str) -> None:
+def _respell(segment: Segment, candidate: Candidate, variant: str, language: str) -> None:
     """A glossary's terms keep the spelling of their entries."""
-    prose, language = candidate.prose, variant.partition("-")[0]
+    prose = candidate.prose
     terms = [at for use in segment.terms for at in forms_of(use.entry, language).places_in(prose)]
     candidate.edit(respellings(prose, variant, source=segment.prose, kept=terms))
 

@@ -43,6 +43,8 @@ def checked(source, reply, pair="en de", variant=None):
         ("en de", "It is 5 miles or 2 feet.", "Es sind 5 km oder 2 m.", "Es sind 5 Meilen oder 2 Fuß."),
         ("en de", "It costs £40 now.", "Es kostet 40 Euro.", "Es kostet 40 £."),
         ("en de", "It is 70 °F outside.", "Es hat 70 °C.", "Es hat 70 °F."),
+        ("en de", "The dose is .5 mg.", "Die Dosis ist 5 mg.", "Die Dosis ist 0,5 mg."),
+        ("en de", "It rose .25 percent.", "Es stieg um .25 Prozent.", "Es stieg um 0,25 Prozent."),
     ],
 )  # fmt: skip
 def test_a_wrong_number_is_mended(pair, source, reply, expected):
@@ -63,6 +65,11 @@ def test_a_wrong_number_is_mended(pair, source, reply, expected):
         ("en es", "It costs $1,500.50 now.", "Cuesta $1,500.50 hoy."),
         ("en zh-Hans", "It has 1.5 billion users.", "它有15亿用户。"),
         ("en de", "It is 12 feet high.", "Es ist 3,7 Meter hoch."),
+        ("en de", "The dose is .5 mg.", "Die Dosis ist 0,5 mg."),
+        ("en fr", "It costs $.99 today.", "Il coûte 0,99 $."),
+        ("en de", "It supports 802.11g networks.", "Es unterstützt 802.11g Netze."),
+        ("de en", "Nimm Version 2.100 jetzt.", "Take version 2.100 now."),
+        ("hu en", "Ez 2 billió euróba kerül.", "It costs 2 trillion euros."),
     ],
 )
 def test_a_right_number_stays(pair, source, reply):
@@ -84,8 +91,31 @@ def test_what_has_no_plain_counterpart_is_only_warned_of(pair, source, reply, co
     assert checked(source, reply, pair) == (reply, {code})
 
 
+@pytest.mark.parametrize(
+    ("pair", "source", "reply"),
+    [
+        ("en fr", "Add 250 ml of milk.", "Ajoutez 25 cl de lait."),
+        ("en fr", "Add 2.5 dl of milk.", "Ajoutez 25 cl de lait."),
+        ("en de", "It costs 99 cents.", "Es kostet 0,99 Dollar."),
+        ("en de", "It rose 25 basis points.", "Es stieg um 0,25 Prozentpunkte."),
+        ("en de", "It weighs 1.5 tonnes.", "Es wiegt 1500 kg."),
+        ("en de", "It lasts 18 months.", "Es dauert 1,5 Jahre."),
+        ("en de", "We meet at half past 7.", "Wir treffen uns um halb 8."),
+        ("en de", "Add 2 1/2 cups.", "2,5 Tassen zugeben."),
+        ("en de", "It is at 1430 hours.", "Es ist um 14.30 Uhr."),
+        ("en de", "See pages 101,102 and 140.", "Siehe Seiten 101, 102 und 140."),
+        ("de en", "Er wohnt im 3. Stock.", "He lives on the 4th floor."),
+        ("de en", "Siehe Seiten 123-145.", "See pages 123-45."),
+        ("it en", "Nel '400 fu costruito.", "It was built in the 1400s."),
+        ("en pt", "It costs 2 trillion euros.", "Custa 2 biliões de euros."),
+    ],
+)
+def test_another_way_to_say_it_is_never_overwritten(pair, source, reply):
+    assert checked(source, reply, pair)[0] == reply
+
+
 def test_a_variant_has_its_own_signs():
-    text, _ = checked("It costs $1,500.50.", "Es kostet $1,500,50.", variant="de-CH")
+    text, _ = checked("It costs $1,500.50.", "Es kostet $1,500,50.", variant="swiss")
     assert text.replace("’", "'") == "Es kostet $1'500.50."
 
 
@@ -131,3 +161,19 @@ def test_any_pair_of_texts_can_be_checked_and_loses_no_word(target):
 def test_the_real_model_gives_a_well_formed_amount(translator):
     [result] = translator.translate("The limit is <b>$1,500.50</b>.", target="de", format="html")
     assert ("1.500,50" in result.text, result.warnings) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("Buy the size 8 shoe.", {"glossary": {"size 8": "Größe 38"}}, "Größe 38"),
+        ("Please dial 911 in an emergency.", {"glossary": {"911": "112"}}, "112"),
+        ("Open the dashboard now.", {"glossary": {"dashboard": "Cockpit 2.0"}}, "Cockpit 2.0"),
+        ("The limit is $1,500.50.", {"target": "de-CH"}, "500.50"),
+        ("The dose is .5 mg daily.", {}, "0,5 mg"),
+        ("It costs $5 + tax or 10$ in cash.", {}, " oder "),
+    ],
+)
+def test_mending_leaves_the_real_model_and_the_glossary_right(translator, text, options, expected):
+    [result] = translator.translate(text, **{"target": "de", **options})
+    assert (expected in result.text, result.warnings) == (True, []), result.text

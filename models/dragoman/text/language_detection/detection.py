@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from dragoman.catalog.languages import best_match
@@ -31,6 +32,7 @@ from dragoman.text.language_detection.words import (
     sample_words,
     serbian_tag,
 )
+from dragoman.text.terms.lexicon import lexicon_of
 
 # How many times likelier than the presumed language another must be, to be chosen.
 _ODDS_OVER_ENGLISH = 20
@@ -49,6 +51,7 @@ _SURE_OF_TARGET = 0.99
 _SURE_OF_EVERYDAY_ENGLISH = 0.5
 _SURE_OF_EVERYDAY_ENGLISH_AS_TARGET = 0.85
 
+_LONGEST_ARTICLE = 3  # letters
 _FEWEST_BYTES = 12  # outside names; a sentence with fewer goes with its neighbours
 _SENTENCE_SAMPLE = 200  # characters
 _ODDS_TO_DEPART = 10_000  # how many times likelier than the whole text's language
@@ -121,13 +124,22 @@ class _Chooser:
         if self._english is None or not is_latin(words) or greeting_language(words):
             return False
         if self._name_odds(words) == _ODDS_FOR_A_NAME and not any(map(str.islower, words)):
-            return True
+            return not self._is_a_foreign_phrase(words, choice.language)
         if choice.confidence > _ODDS_IF_COULD_BE_ENGLISH * choice.chances.get(self._english, 0.0):
             return False
         if len(words) == 1:
             return words[0].isascii()
         judged = [word for word in words if not word.istitle() and len(word) > SHORT_WORD_LETTERS]
         return 2 * sum(map(self._evidence.is_in_english_list, judged)) > len(judged)
+
+    def _is_a_foreign_phrase(self, words: Sequence[str], language: str) -> bool:
+        """Whether words with capitals are ordinary ones of that language, and not of English."""
+        is_one_name = len(words) - (len(words[0]) <= _LONGEST_ARTICLE) < 2  # as "El Niño" is
+        if is_one_name or all(map(self._evidence.is_in_english_list, words)):
+            return False
+        lexicon = lexicon_of(language)
+        stems = (regex.split("['’]", word.lower())[-1] for word in words)
+        return 3 * sum(lexicon.lemma(stem) is not None for stem in stems) >= 2 * len(words)
 
     def _name_odds(self, words: Sequence[str]) -> float:
         """The odds that overturn a presumed language, as far as the words may be a name."""

@@ -66,6 +66,9 @@ class Glossary:
             last, term = self._longest_at(first, text, matches, readings)
             if term:
                 inflects = lexicon and not term.is_name and _ONLY_WORDS.fullmatch(term.target)
+                # The check of numbers would mend one that an entry changes, but reads no span.
+                written = text[matches[first].start() : matches[last].end()] + term.target
+                inflects = inflects and not any(map(str.isdigit, written))
                 kind = SpanKind.INFLECTED_TERM if inflects else SpanKind.TERM
                 yield Span(
                     matches[first].start(),
