@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+from huggingface_hub.constants import HF_HUB_OFFLINE
+
 from dragoman.catalog.listing import list_languages, list_models
 from dragoman.catalog.router import Router
 from dragoman.catalog.routes import Route, RoutedText
@@ -66,6 +68,8 @@ class Gateway:
     def __init__(self, backend: ModelBackend, settings: Settings, name: str = "") -> None:
         """`name` tells it from the other gateways, if there are several."""
         self.limits, self.store, self._name = settings.limits, Store(settings), name
+        # What decides, beside the catalogue, whether its replicas can load a model.
+        self.loading = (settings.download_megabytes, settings.vet_models, HF_HUB_OFFLINE)
         self.replicas, self.peers = ReplicaReports(), GatewayReports(name)
         self.allowances = Allowances(settings.characters_per_minute, self.store, settings.gateways)
         self.metrics = GatewayMetrics(self._overview, lambda: self.store.database.is_up)

@@ -39,7 +39,7 @@ class _Room:
     async def hold(self, body: "Body", size: int) -> None:
         """Returns when the body may grow further."""
         self._held[body] = size
-        while self._past_the_limit is not body and sum(self._held.values()) > self._most_bytes:
+        while self._past_the_limit is not body and self._bytes_within > self._most_bytes:
             if self._past_the_limit is None:
                 self._past_the_limit = body
                 return
@@ -50,6 +50,10 @@ class _Room:
                 await self._freed.wait()
             finally:
                 self._waiting -= 1
+
+    @property
+    def _bytes_within(self) -> int:
+        return sum(size for body, size in self._held.items() if body is not self._past_the_limit)
 
     def longest_pause(self, body: "Body") -> float:
         return self._crowded_pause if self._waiting and body in self._held else math.inf
@@ -97,12 +101,16 @@ class Body:
                 await self._wait_for_room()
             yield chunk
 
-    def note_field(self, request: Request, name: str, value: str) -> None:
+    async def note_field(self, request: Request, name: str, value: str) -> None:
         """A form's key usually comes before its file, which then need not be a stranger's."""
         bodies = self._bodies
         if self._room is bodies.for_strangers and bodies.keys.knows_field(request, name, value):
-            self.release()
             self._room = bodies.for_teams
+            try:  # If the key came last, the whole file is here, and must count in one room.
+                if self._size > _ALWAYS_READ_BYTES:
+                    await self._wait_for_room()
+            finally:
+                bodies.for_strangers.release(self)
 
     def release(self) -> None:
         self._room.release(self)

@@ -98,7 +98,7 @@ async def _read_parts(
             async for chunk in chunks:
                 await asyncio.to_thread(parser.write, chunk)
                 for part in fields[taken:]:
-                    body.note_field(request, *_add_field(upload, part, lists))
+                    await body.note_field(request, *_add_field(upload, part, lists))
                 taken = len(fields)
         parser.finalize()
     finally:

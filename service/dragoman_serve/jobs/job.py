@@ -40,6 +40,7 @@ _MOST_KILLS = 3
 _PASSING = (ErrorCode.OVERLOADED, ErrorCode.MODEL_UNAVAILABLE)
 _NOT_SERVED = (ErrorCode.UNSUPPORTED_PAIR, ErrorCode.MODEL_UNAVAILABLE, ErrorCode.LOAD_FAILED)
 _RENEW_SECONDS = 1
+_RETRY_MODEL_SECONDS = 60
 LEAST_READER_BYTES = 2 << 30  # the memory that a reader may take
 _READER_BYTES_A_BYTE = 40  # of the largest document, if that is more
 _READER_ATTEMPTS = 3  # it may have been killed for another process's want of memory
@@ -101,6 +102,10 @@ class DocumentJob:
             await self._fail(error)
         else:
             self.left_for_seconds = self._keep_seconds - abandoned
+            if error.code in (ErrorCode.MODEL_UNAVAILABLE, ErrorCode.LOAD_FAILED):  # which may pass
+                self.left_for_seconds = min(self.left_for_seconds, _RETRY_MODEL_SECONDS)
+            cause = {"code": error.code, "seconds": round(self.left_for_seconds)}
+            logger.warning("another service's document was left", extra=self._logged | cause)
             await self.lease.release()
 
     async def _fail(self, error: DragomanError) -> None:

@@ -72,13 +72,13 @@ async def check_route(gateway: Gateway, fields: Mapping[str, Any]) -> None:
 
 async def service_digest(gateway: Gateway) -> str:
     """It is the same for the gateways of one service, and for services that would do the same."""
-    return _service_digest((await gateway.router()).catalog, gateway.limits)
+    return _service_digest((await gateway.router()).catalog, gateway.limits, gateway.loading)
 
 
 @functools.lru_cache(maxsize=8)
-def _service_digest(catalog: Catalog, limits: Limits) -> str:
+def _service_digest(catalog: Catalog, limits: Limits, loading: tuple[object, ...]) -> str:
     models = [[each.name, each.location, each.pairs] for each in catalog.entries]
-    return digest_of([models, limits.model_dump()])
+    return digest_of([models, limits.model_dump(), loading])
 
 
 def keywords_for(fields: Mapping[str, Any]) -> TranslateOptions:

@@ -78,7 +78,8 @@ async def test_an_upload_that_finds_no_room_in_time_gets_429(monkeypatch):
     first = Form(30).post(client)
     await until(lambda: waiting)
     refusal = await (second := Form(30)).post(client)
-    assert (refusal.status_code, refusal.headers["retry-after"], second.read) == (429, "2", 1)
+    assert (refusal.status_code, refusal.headers["retry-after"]) == (429, "2")
+    assert (second.read - 1) * len(CHUNK) <= 1 << 20
     stored.set()
     assert [(await each).status_code for each in (first, Form(30).post(client))] == [202, 202]
 
@@ -121,11 +122,38 @@ async def test_a_paused_upload_with_no_key_gives_way_to_a_body_whose_key_comes_l
     paused = (stranger := Form(30, {}, pauses=True)).post(client, "/translate_file")
     await until(lambda: stranger.read == 30)
     await asyncio.sleep(0.4)
-    assert not paused.done()
-    body = {"q": "Word " * 20_000, "api_key": "one"} | PAIR
     async with asyncio.timeout(60):
-        assert (await client.post("/translate", json=body)).status_code == 200
+        for words in (20_000, 30_000):  # the first fits beside it, and the second does not
+            assert not paused.done()
+            body = {"q": "Word " * words, "api_key": "one"} | PAIR
+            assert (await client.post("/translate", json=body)).status_code == 200
     assert (await paused).status_code == 408
+
+
+@in_a_loop
+async def test_an_upload_whose_key_comes_last_counts_against_the_limit(monkeypatch):
+    client = client_of(Model(), api_keys="one", max_unread_bytes=1 << 20, read_seconds=1)
+    submit, stored, waiting = client.jobs.submit, asyncio.Event(), []
+
+    async def slow_submit(*arguments, **keywords):
+        waiting.append(True)
+        await stored.wait()
+        return await submit(*arguments, **keywords)
+
+    async def upload():
+        form = Form(10, {"target_lang": "DE", "source_lang": "EN"})
+        async for chunk in form:
+            key = b'\r\n--b\r\nContent-Disposition: form-data; name="auth_key"\r\n\r\none'
+            yield key + chunk if chunk.endswith(b"--b--\r\n") else chunk
+
+    monkeypatch.setattr(client.jobs, "submit", slow_submit)
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    posts = [client.post("/deepl/v2/document", content=upload(), headers=headers) for _ in range(6)]
+    tasks = list(map(asyncio.create_task, posts))
+    await until(lambda: len(waiting) + sum(task.done() for task in tasks) == len(tasks))
+    stored.set()
+    statuses = [reply.status_code for reply in await asyncio.gather(*tasks)]
+    assert 1 <= statuses.count(200) <= 2 and set(statuses) == {200, 429}
 
 
 @in_a_loop
