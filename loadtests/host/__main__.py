@@ -19,9 +19,10 @@ from dragoman import Translator
 from dragoman.engine.work import Sentence
 from dragoman.options import Beam, Options
 from dragoman.options.runtime import DEFAULT_MODEL
+from dragoman.runtime.memory import spare_the_collector
 from loadtests.corpus import read_lines
 from loadtests.gpu.bare_engine import BareEngine
-from loadtests.host.free_model import Answers, answers_for, free_models
+from loadtests.host.free_model import Answers, FreeCard, answers_for, free_models
 from loadtests.host.service import ANSWERS
 from loadtests.load.generator import closed_loop
 from loadtests.load.servers import started
@@ -31,17 +32,20 @@ _ROLES = {"replica": ":model-pool", "gateway": ":gateway"}  # by how its process
 
 
 def per_core(sentences: int, work: Callable[[], object]) -> float:
+    def host_seconds() -> float:
+        return time.process_time() - FreeCard.seconds
+
     work()
-    began = time.process_time()
+    began = host_seconds()
     for _ in range(_ROUNDS):
         work()
-    return _ROUNDS * sentences / (time.process_time() - began)
+    return _ROUNDS * sentences / (host_seconds() - began)
 
 
 def in_process(arguments: argparse.Namespace, answers: Answers) -> Iterator[tuple[str, float]]:
     with free_models(answers):
         translator = Translator.load(arguments.model, device="cpu")
-    gc.freeze()  # as a replica does
+    spare_the_collector()  # as a replica does
     lines = read_lines(arguments.file)
     bare = BareEngine(translator.model.engine, translator.model.profile.spec.end_token)
     sources = [list(source[:-1]) for source in answers]

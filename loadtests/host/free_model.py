@@ -4,10 +4,11 @@ All that the host does for a card is real, down to its tensors, but for launchin
 """
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 from unittest import mock
 
 import numpy as np
@@ -24,6 +25,8 @@ from dragoman.loaders.families import open_checkpoint
 from dragoman.nn.transformer import Transformer
 from loadtests.corpus import read_lines
 
+Arguments = ParamSpec("Arguments")
+T = TypeVar("T")
 Answers = Mapping[tuple[int, ...], Sequence[int]]  # by source; both have their end tokens
 _CARD = BatchBudget(
     rows=1024, standby_rows=512, slots=1536 * 128, encoder_tokens=8192, group_rows=128
@@ -32,8 +35,20 @@ _TOKEN_LOG_PROB, _RUNNER_UP_COST = -0.1, 2.0
 _OTHER_TOKENS = 100  # the first of those by which a runner-up differs from the answer
 
 
+def _as_the_card(work: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    def timed(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> T:
+        began = time.thread_time()
+        result = work(*arguments, **keywords)
+        FreeCard.seconds += time.thread_time() - began
+        return result
+
+    return timed
+
+
 class FreeCard(Card):
     """Each search takes as many steps as its answer has tokens. A source with none is copied."""
+
+    seconds = 0.0  # of CPU time that all free cards have spent on what a real one does itself
 
     def __init__(self, model: Transformer, start_token: int, answers: Answers) -> None:
         # A card takes a model with Triton's kernels. These weights are never touched.
@@ -46,17 +61,22 @@ class FreeCard(Card):
         self._listed, self._counted = self._order.numpy(), self._tally.numpy()
 
     def encode(self, sentences: Sequence[Sentence]) -> None:
+        super().encode(sentences)
+        self._look_up(sentences)
+
+    @_as_the_card
+    def _look_up(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
             if is_hosted(sentence.search):
                 raise ValueError("the free card has no candidates for a search on the host")
             answer = self._answers.get(tuple(sentence.source), sentence.source)
             self._answer_at[sentence.first_slot] = answer = answer[: sentence.search.max_tokens]
             self._steps_at[sentence.first_slot] = len(answer)
-        super().encode(sentences)
 
     def _run_encoder(self, size: int, tokens: int) -> None:
         pass
 
+    @_as_the_card
     def _run_step(self, size: int) -> bool:
         runs, lengths, widths, starts = self._seats.T[:4]
         listed = self._listed[1 : 1 + self._listed[0]]
@@ -68,6 +88,7 @@ class FreeCard(Card):
             self._counted += (1, int(ends[len(taken) - 1]))
         return True
 
+    @_as_the_card
     def _collect(self, wanted: Tensor, whole: Tensor, totals: Tensor, alignments: Tensor) -> None:
         numbers, places, starts, _, _ = wanted.numpy().T
         first_slots = self._seats[numbers, tables.SOURCE_START.value].astype(np.intp)

@@ -18,6 +18,7 @@ from dragoman.options.runtime import RuntimeOptions, usable_memory
 OVERHEAD_BYTES = 25 << 20  # of a model beside its weights: tokenizers, tables and Python objects
 _COPIES_OF_LOGITS = 4  # of a full step: an estimate of what graphs of every size hold together
 _CARD_SHARE = 0.8  # of what is there for us, which leaves room for the next model's cache
+_ALLOCATIONS_A_COLLECTION = 50_000
 _BYTES_A_WEIGHT = {"int8": 1, "float16": 2, "bfloat16": 2, "float32": 4}
 
 
@@ -60,6 +61,16 @@ def models_budget(runtime: RuntimeOptions, on_gpu: bool) -> int:
     free, total = torch.cuda.mem_get_info()
     ours: int = free + torch.cuda.memory_reserved()
     return min(stated, ours) if stated else int(min(ours, total * runtime.gpu_share) * _CARD_SHARE)
+
+
+def spare_the_collector() -> None:
+    """For a process that serves. Call it before models load: what is frozen is never freed.
+
+    A full collection would otherwise walk all of torch, in the middle of a step. And at Python's
+    usual threshold of 700, the collector goes through a batch's sentences again and again.
+    """
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
 
 
 def return_freed_memory(*, collect: bool = False) -> None:

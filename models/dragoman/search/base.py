@@ -1,5 +1,6 @@
 """What beam search and sampling share: lengths, penalties, bans and the pool of results."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,12 +8,13 @@ from collections.abc import Sequence
 from dragoman.kernels.sampling_params import SamplingParams
 from dragoman.options import Options, PenaltyStyle
 from dragoman.results import FinishReason
-from dragoman.search.hypothesis import Finished, FoldedHypothesis, Hypothesis
+from dragoman.search.hypothesis import Finished, FoldedHypothesis, Hypothesis, Totals
 from dragoman.search.trace import NEXT_TOKENS, Candidates, RecordedStep, TraceRecorder
 
 _LARGEST_LOG_PENALTY = 600.0  # so that neither a penalty nor a sum of them overflows
 
 
+@functools.lru_cache(maxsize=4096)
 def length_penalty(length: int, alpha: float, style: PenaltyStyle) -> float:
     base = length if style == "average" else (5 + length) / 6
     if alpha * math.log(base) > _LARGEST_LOG_PENALTY:
@@ -116,7 +118,7 @@ class Search(ABC):
     def results(self) -> list[Finished]:
         return self.finished[: self.options.n_best]
 
-    def finish_elsewhere(self, length: int, results: list[tuple[list[int], list[float]]]) -> None:
+    def finish_elsewhere(self, length: int, results: list[tuple[list[int], Totals]]) -> None:
         """Takes the outcome of this search from a card that ran it: each result's tokens, and its
         log-probability after each. Every node of a result has that result's number as its `row`."""
         root, self.length = self.live[0], length

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+import numpy.typing as npt
+
 from dragoman.results import FinishReason
+
+Totals = list[float] | npt.NDArray[np.float64]  # an array saves making floats that nobody reads
 
 
 @dataclass(slots=True, eq=False)
@@ -37,9 +42,9 @@ class FoldedHypothesis(Hypothesis):
     __slots__ = ("_base", "_parent", "_rows", "_tokens", "_totals")
 
     def __init__(
-        self, base: Hypothesis, tokens: list[int], totals: list[float], rows: list[int]
+        self, base: Hypothesis, tokens: list[int], totals: Totals, rows: list[int]
     ) -> None:
-        self.token, self.log_prob, self.row = tokens[-1], totals[-1], rows[-1]
+        self.token, self.log_prob, self.row = tokens[-1], float(totals[-1]), rows[-1]
         self._base, self._tokens, self._totals, self._rows = base, tokens, totals, rows
         self._parent: Hypothesis | None = None
 
@@ -47,7 +52,8 @@ class FoldedHypothesis(Hypothesis):
     def parent(self) -> Hypothesis:  # type: ignore[override]
         if self._parent is None:
             node = self._base
-            for token, total, row in zip(self._tokens[:-1], self._totals, self._rows, strict=False):
+            totals = map(float, self._totals)
+            for token, total, row in zip(self._tokens[:-1], totals, self._rows, strict=False):
                 node = Hypothesis(token, total, node, row)
             self._parent = node
         return self._parent
@@ -56,7 +62,7 @@ class FoldedHypothesis(Hypothesis):
         return self._base.tokens() + self._tokens
 
     def totals(self) -> list[float]:
-        return self._base.totals() + self._totals
+        return [*self._base.totals(), *map(float, self._totals)]
 
 
 class Finished(NamedTuple):

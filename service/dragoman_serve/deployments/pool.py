@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import socket
 import sys
@@ -43,6 +42,7 @@ class PoolReplica:
         memory_share: float,
     ) -> None:
         # Imported here so that only this process loads torch.
+        from dragoman.runtime.memory import spare_the_collector
         from dragoman.runtime.model_loader import ModelLoader
         from dragoman.runtime.pool import ModelPool
         from dragoman.translator import Translator
@@ -52,9 +52,7 @@ class PoolReplica:
         confine_replica_port()
         configure_logs(settings.log_level)
         sys.setswitchinterval(_SWITCH_SECONDS)
-        # A full collection would otherwise walk all of torch, in the middle of a step. Models come
-        # after this, since what is frozen can never be freed.
-        gc.freeze()
+        spare_the_collector()
         self._settings, self._glossaries = settings, GlossaryCache()
         self._receiver = BundleReceiver(self._run)
         self._running: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()

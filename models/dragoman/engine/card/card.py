@@ -3,8 +3,10 @@
 Queuing waits for the card only at a graph's first use. `kernels/cuda/tables.py` has the layout.
 """
 
+import array
 import contextlib
 import itertools
+import struct
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -58,8 +60,15 @@ class Results(NamedTuple):
 
     lengths: list[int]
     tokens: list[int]
-    totals: list[float]
+    totals: npt.NDArray[np.float64]
     alignments: npt.NDArray[np.float32]
+
+
+def _table_of(rows: Sequence[tuple[float, ...]], dtype: type[np.generic]) -> Array:
+    """`np.array`, in a fraction of its time."""
+    pack = struct.Struct(f"{len(rows[0])}{np.dtype(dtype).char}").pack
+    cells = np.frombuffer(bytearray().join(itertools.starmap(pack, rows)), dtype)
+    return cells.reshape(len(rows), -1)
 
 
 class Card:
@@ -125,8 +134,7 @@ class Card:
         return tensor.contiguous().to("cpu", non_blocking=True, copy=True)
 
     def write_seats(self, numbers: Sequence[int], seats: Sequence[tables.Seat]) -> None:
-        cells = np.fromiter(itertools.chain.from_iterable(seats), np.float64)
-        table = self._upload(cells.reshape(len(numbers), -1), np.float64)
+        table = self._upload(_table_of(seats, np.float64), np.float64)
         self.seats.index_copy_(0, self._upload(numbers, np.int64), table)
 
     def write_named(self, slots: Sequence[int], tokens: Sequence[int]) -> None:
@@ -180,7 +188,8 @@ class Card:
         `hosted` are the rows of the first step that the host wants back, and `longest` is their
         longest source. Their seats must come first in the order.
         """
-        self._order[: 1 + len(order)] = self._upload([len(order), *order], np.int32)
+        listed = array.array("i", [len(order), *order])
+        self._order[: len(listed)] = self._upload(listed, np.int32)
         size = bucket_for(rows, self.budget.rows)
         may_have_rows = self._run_step(size)
         made = self._hosted_rows(hosted, longest, size) if hosted else None
@@ -286,8 +295,7 @@ class Card:
     def results(self, wanted: Sequence[tables.WantedResult], tokens: int, weights: int) -> Results:
         """Of seats that a finished burst showed to be over. The sizes are those of the outputs."""
         with self.aside():
-            cells = np.fromiter(itertools.chain.from_iterable(wanted), np.int64)
-            table = self._upload(cells.reshape(len(wanted), -1), np.int64)
+            table = self._upload(_table_of(wanted, np.int64), np.int64)
             whole = torch.zeros(tokens + len(wanted), dtype=torch.int32, device=self.device)
             totals = torch.zeros(tokens, dtype=torch.float64, device=self.device)
             alignments = torch.zeros(weights + 1, device=self.device)  # never empty
@@ -296,7 +304,7 @@ class Card:
             if self._side_stream is not None:
                 self._side_stream.synchronize()
         lengths, all_tokens = whole[: len(wanted)].tolist(), whole[len(wanted) :].tolist()
-        return Results(lengths, all_tokens, totals.tolist(), alignments.numpy().copy())
+        return Results(lengths, all_tokens, totals.numpy().copy(), alignments.numpy().copy())
 
     def _collect(self, wanted: Tensor, whole: Tensor, totals: Tensor, alignments: Tensor) -> None:
         longest, state = self.alignments.shape[1], (self.seats, self._nodes, self._pools)

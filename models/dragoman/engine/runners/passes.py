@@ -1,6 +1,6 @@
 """The model's two passes over fixed buffers, for kernels that take one step at a time."""
 
-import itertools
+import array
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -28,8 +28,10 @@ def lay_out_sources(sentences: Sequence[Sentence], table: Table) -> int:
     """Fills a column of the table for each of their tokens, and returns how many they are."""
     sizes = np.array([len(sentence.source) for sentence in sentences])
     tokens, positions, starts, lengths, slots = table[:SOURCE_FIELDS, : sizes.sum()]
-    all_tokens = itertools.chain.from_iterable([sentence.source for sentence in sentences])
-    tokens[:] = np.fromiter(all_tokens, np.int32, len(tokens))
+    all_tokens: list[int] = []
+    for sentence in sentences:
+        all_tokens += sentence.source
+    tokens[:] = array.array("i", all_tokens)
     starts[:], lengths[:] = (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
     positions[:] = np.arange(len(tokens)) - starts
     slots[:] = positions + np.repeat([sentence.first_slot for sentence in sentences], sizes)
