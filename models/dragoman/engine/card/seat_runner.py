@@ -32,7 +32,8 @@ from dragoman.search.sampling import SamplingSearch
 from dragoman.search.selection import selection_for
 
 # A newcomer waits for the burst that runs and the one that is queued, so they are short.
-_STEPS_IN_A_BURST = 4
+_STEPS_IN_A_BURST = 8
+_STEPS_FOR_SMALL_REQUESTS = 4  # whose results are seen only when their burst has ended
 _STEPS_BESIDE_HOSTED = 2  # a hosted search takes one step in every second burst
 _NO_BURST = np.iinfo(np.int64).max
 _NO_SAMPLING = (1.0, 0, 1.0)  # temperature, top-k and top-p
@@ -155,16 +156,20 @@ class SeatRunner:
         if hosted:
             self._write_live_nodes(hosted, selection)
             self._card.resume(numbers)
-        steps = _STEPS_BESIDE_HOSTED if self._hosted else _STEPS_IN_A_BURST
         burst = self._card.run(
             [*numbers, *self._first.values(), *self._others.values()],
             rows + self._resident_rows,
-            steps if self._sentence_in else 1,
+            self._steps_in_next_burst(),
             live_rows,
             max([len(sentence.source) for sentence in hosted], default=0),
         )
         self._queued.append(_Queued(self._bursts, burst, hosted, selection))
         self._bursts += 1
+
+    def _steps_in_next_burst(self) -> int:
+        if self._hosted:
+            return _STEPS_BESIDE_HOSTED if self._sentence_in else 1
+        return _STEPS_FOR_SMALL_REQUESTS if self._first else _STEPS_IN_A_BURST
 
     def _take_ready(self) -> tuple[dict[Sentence, Span], list[int], int]:
         """Those that fit in one step, the rows of it that they have live, and all their rows."""
