@@ -66,6 +66,8 @@ def reads_as_source(translation: str, route: Route) -> bool:
 
 
 def _words_of(text: str) -> list[str]:
+    if is_simple(text):
+        return b" ".join(simple_words(text)).decode().split()
     return (_WORD_OR_UNSPACED_LETTER if has_unspaced(text) else LETTERS).findall(text)
 
 
