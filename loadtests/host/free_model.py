@@ -54,6 +54,7 @@ class FreeCard(Card):
         # A card takes a model with Triton's kernels. These weights are never touched.
         packed = {name: torch.empty(shape) for name, shape in model.config.weight_shapes().items()}
         blank = Transformer(model.config, packed.__getitem__, TritonKernels(), packed)
+        torch.set_num_threads(1)  # or idle threads would spin after ops that a card would run
         super().__init__(blank, _CARD, start_token, ())
         self._answers, self._seats = answers, self.seats.numpy()
         self._answer_at: dict[int, Sequence[int]] = {}  # by first slot

@@ -39,16 +39,16 @@ class Engine:
     def submit(self, request: Request, sentences: Sequence[Sentence]) -> None:
         # The kernels trust lengths and ids, so this is the last place to check them.
         config, longest = self.model.config, self.model.config.max_length
-        source_tokens, target_tokens = set[int](), set[int]()
+        source_tokens, target_tokens, slots = set[int](), set[int](), self.scheduler.budget.slots
         for sentence in sentences:
             source, search = sentence.source, sentence.search
             if not (0 < len(source) <= longest and 0 < search.max_tokens <= longest):
                 lengths = f"{len(source)} and {search.max_tokens}"
                 raise ValueError(f"lengths {lengths} must be 1 to {longest}")
-            if search.named_count > self.scheduler.budget.slots:
-                raise ValueError(f"a search names {search.named_count} tokens, which is too many")
+            if len(named := search.named_tokens) > slots:
+                raise ValueError(f"a search names {len(named)} tokens, which is too many")
             source_tokens.update(source)
-            target_tokens.update(search.named_tokens)
+            target_tokens.update(named)
         for tokens, size in (
             (source_tokens, config.source_vocabulary),
             (target_tokens, config.vocabulary),

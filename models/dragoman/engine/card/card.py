@@ -296,8 +296,8 @@ class Card:
         """Of seats that a finished burst showed to be over. The sizes are those of the outputs."""
         with self.aside():
             table = self._upload(_table_of(wanted, np.int64), np.int64)
-            whole = torch.zeros(tokens + len(wanted), dtype=torch.int32, device=self.device)
-            totals = torch.zeros(tokens, dtype=torch.float64, device=self.device)
+            whole = torch.empty(tokens + len(wanted), dtype=torch.int32, device=self.device)
+            totals = torch.empty(tokens, dtype=torch.float64, device=self.device)
             alignments = torch.zeros(weights + 1, device=self.device)  # never empty
             self._collect(table, whole, totals, alignments)
             whole, totals, alignments = map(self._download, (whole, totals, alignments))
