@@ -54,7 +54,6 @@ class FreeCard(Card):
         # A card takes a model with Triton's kernels. These weights are never touched.
         packed = {name: torch.empty(shape) for name, shape in model.config.weight_shapes().items()}
         blank = Transformer(model.config, packed.__getitem__, TritonKernels(), packed)
-        torch.set_num_threads(1)  # or idle threads would spin after ops that a card would run
         super().__init__(blank, _CARD, start_token, ())
         self._answers, self._seats = answers, self.seats.numpy()
         self._answer_at: dict[int, Sequence[int]] = {}  # by first slot
@@ -119,6 +118,7 @@ def answers_for(model: str, pair: tuple[str, str], files: Sequence[Path]) -> Ans
 
 def free_models(answers: Answers) -> AbstractContextManager[object]:
     """Within it, every model that is loaded is the free one, with a card's batch."""
+    torch.set_num_threads(1)  # or idle threads would spin after ops that a card would run
 
     def runner(model: Transformer, _: Any, start_token: int, __: Collection[int]) -> SeatRunner:
         return SeatRunner(FreeCard(model, start_token, answers))
