@@ -118,7 +118,7 @@ class Search(ABC):
     def results(self) -> list[Finished]:
         return self.finished[: self.options.n_best]
 
-    def finish_elsewhere(self, length: int, results: list[tuple[list[int], Totals]]) -> None:
+    def finish_elsewhere(self, length: int, results: Sequence[tuple[list[int], Totals]]) -> None:
         """Takes the outcome of this search from a card that ran it: each result's tokens, and its
         log-probability after each. Every node of a result has that result's number as its `row`."""
         root, self.length = self.live[0], length
