@@ -68,8 +68,8 @@ class Glossary:
                 inflects = lexicon and not term.is_name and _ONLY_WORDS.fullmatch(term.target)
                 # The check of numbers would mend one that an entry changes, but reads no span.
                 written = text[matches[first].start() : matches[last].end()] + term.target
-                inflects = inflects and not any(map(str.isdigit, written))
-                kind = SpanKind.INFLECTED_TERM if inflects else SpanKind.TERM
+                has_digits = any(map(str.isdigit, written))
+                kind = SpanKind.INFLECTED_TERM if inflects and not has_digits else SpanKind.TERM
                 yield Span(
                     matches[first].start(),
                     matches[last].end(),
