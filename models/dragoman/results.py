@@ -95,6 +95,8 @@ class WarningCode(StrEnum):
     VARIANT_IGNORED = "variant_ignored"
     ENCODING_GUESSED = "encoding_guessed"
     SIGNATURE_REMOVED = "signature_removed"
+    TOO_LONG = "too_long"
+    SOURCE_CHANGED = "source_changed"
 
 
 @dataclass(frozen=True)

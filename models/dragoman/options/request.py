@@ -100,6 +100,12 @@ class CallersOptions(ScoringOptions):
         maximum=MAX_WIDTH,
     )
     max_tokens: int | None = option(None, "For each sentence. Default: from its length.", minimum=1)
+    max_characters: int | None = option(
+        None,
+        "For each text, without its markup. A longer translation is tried again, and then gets the"
+        " warning too_long. It is never cut. Default: no limit.",
+        minimum=1,
+    )
     min_tokens: int = option(0, "Tokens before a sentence may end. Default: 0.", minimum=0)
     no_repeat_ngram_size: int = option(
         0,

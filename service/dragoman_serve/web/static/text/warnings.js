@@ -14,6 +14,8 @@ const WORDING = {
   placement_guessed: "An address, a symbol or a tag may be in the wrong place.",
   unknown_token_dropped: "A letter that the model cannot write is missing here.",
   language_unsure: "The language is a guess. If it is wrong, choose it above.",
+  too_long: "This is longer than the limit that was set for it. Nothing was cut.",
+  source_changed: "The original has changed since a person corrected this, so it was translated again.",
 };
 // These rewrite a message around the values that it names. `about` holds those that are in the translation.
 const DETAILED = [
