@@ -1,8 +1,8 @@
 """What a format finds in a file, and what it is told about the job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dragoman.documents.inline import Piece, from_html, text_of, to_html
 from dragoman.io.encoding import OnGuess
@@ -22,6 +22,8 @@ class Unit:
     # Set before the merge. None means that the unit stays as it is in the file.
     translation: str | None = None
     warnings: list[TranslationWarning] = field(default_factory=list)
+    score: float | None = None  # the model's, of the translation
+    max_characters: int | None = None  # of the translation, if the file states a limit
 
     def place_at(self, position: int) -> str:
         """Of a character of its text."""
@@ -60,13 +62,34 @@ class InlineUnit(Unit):
         return None
 
 
+class Displaced(NamedTuple):
+    """A person's wording that had to leave the output."""
+
+    source: str  # the digest of what it translated, or empty if that is not known
+    text: str
+
+
+class Recorded(NamedTuple):
+    """What the record knows of one unit of an output."""
+
+    source: str  # a digest; empty if the unit is gone, and only its displaced wording is left
+    output: str  # the digest of its text when it was last written or seen; empty if it had none
+    is_persons: bool = False  # that text. Any other text in the output is a person's too
+    score: float | None = None
+    warnings: tuple[TranslationWarning, ...] = ()
+    displaced: tuple[Displaced, ...] = ()  # the latest last
+    layout: str = ""  # the format's own
+    kind: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileRequest:
     target: str  # a BCP 47 tag, such as "de" or "pt-BR"
     source: str | None = None  # if the caller named it
     encoding: str | None = None  # of a text file that neither marks nor declares its own
     on_guess: OnGuess | None = None  # for a file whose encoding nothing states
-    earlier_output: bytes | None = None  # a locale file's translations in it are kept
+    earlier_output: bytes | None = None  # whose translations are to be kept
+    recorded: Mapping[str, Recorded] = field(default_factory=dict)  # by key; no unit that is gone
     mark_all_for_review: bool = True  # if not, only results with a warning are marked
 
 
