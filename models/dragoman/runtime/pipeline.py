@@ -4,13 +4,17 @@ The pipeline never waits. It hands out its translators' tasks, and is given thei
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dragoman.catalog.routes import PIVOT, Direction, Route, RoutedText
 from dragoman.errors import DragomanError, InvalidField
 from dragoman.options import Options
 from dragoman.results import Translation
+from dragoman.runtime.length_limit import LengthLimit
 from dragoman.text.assembly import TextPart
+from dragoman.text.formats import Block
 from dragoman.text.parsed_text import ParsedText
 from dragoman.text.pivot import English, join_legs
 from dragoman.text.segment import Segment
@@ -82,6 +86,7 @@ class Pipeline:
     ) -> Iterator[Work[None]]:
         (translator, leg), number = legs[0], self._options.first_sentence
         is_sampled = self._options.seed is not None  # and so each occurrence is on its own
+        limits: dict[Block | None, LengthLimit] = {}
         for sentence in sentences:
             for segment in translator.segments(sentence):
                 part, place = text.add_sentence(segment), (text.item.place, number)
@@ -91,12 +96,17 @@ class Pipeline:
                 if segment.stays_as_it_is:
                     fill_in_copy(part, segment)
                     continue
-                occurrences = repeated.setdefault(place if is_sampled else segment.key, [])
+                is_alone = is_sampled or self._options.max_characters
+                occurrences = repeated.setdefault(place if is_alone else segment.key, [])
                 occurrences.append((segment, part))
-                if len(occurrences) == 1:
-                    is_direct = len(legs) == 1 or not segment.has_words
-                    translate = _translate if is_direct else _translate_through_english
-                    yield translate(occurrences, legs, place)
+                if self._options.max_characters:
+                    wording = text.wording_of(segment)
+                    if wording not in limits:
+                        limits[wording] = LengthLimit(text.source_length(wording), self._options)
+                    attempt = partial(_translate_within, segment, legs, place)
+                    yield limits[wording].add(segment, part, attempt)
+                elif len(occurrences) == 1:
+                    yield _translate_by_route(occurrences, legs, place)
 
     def accept(self, task: Hashable, answer: object) -> Any:
         """Takes one sentence further, and returns its next task, or None."""
@@ -159,6 +169,20 @@ def _legs_of(route: Route, options: Options) -> list[Leg]:
         Leg(Route(route.via, route.source, PIVOT), Options(format=options.format)),
         Leg(Route(route.model, PIVOT, route.target), options),
     ]
+
+
+def _translate_within(
+    segment: Segment, legs: _Legs, place: Place, part: TextPart, characters: int | None
+) -> Work[None]:
+    """To a translator, `max_characters` is the room that is left for this one sentence."""
+    translator, (route, options) = legs[-1]
+    last = Leg(route, replace(options, max_characters=characters))
+    return _translate_by_route([(segment, part)], [*legs[:-1], (translator, last)], place)
+
+
+def _translate_by_route(occurrences: _Occurrences, legs: _Legs, place: Place) -> Work[None]:
+    is_direct = len(legs) == 1 or not occurrences[0][0].has_words
+    return (_translate if is_direct else _translate_through_english)(occurrences, legs, place)
 
 
 def _translate(occurrences: _Occurrences, legs: _Legs, place: Place) -> Work[None]:

@@ -24,6 +24,7 @@ from dragoman.results import (
 )
 from dragoman.text.formats.block import Block, Mark
 from dragoman.text.formats.document import Document, Rewrite
+from dragoman.text.formats.shown_length import shown_length
 from dragoman.text.segment import Scores, Segment, SentenceWarning
 
 Range = tuple[int, int]
@@ -112,14 +113,15 @@ class TextAssembly:
                 for part in self._parts
                 if part.is_sentence
             ]
+        best = self._hypothesis(0)
         return Translation(
-            **self._hypothesis(0),
+            **best,
             source=self.route.source,
             target=self.route.target,
             model=self.route.model,
             via=Via(language=PIVOT, model=self.route.via) if self.route.via else None,
             alternatives=[Alternative(**self._hypothesis(rank)) for rank in range(1, count)],
-            warnings=self._warnings(),
+            warnings=self._warnings() + _length_warnings(best["text"], options),
             sentences=sentences,
             seed=options.seed,
         )
@@ -149,6 +151,14 @@ class TextAssembly:
             where = f"at character {start}{more}"
             warnings.append(TranslationWarning(code, f"{where}: {message}"))
         return warnings
+
+
+def _length_warnings(text: str, options: Options) -> list[TranslationWarning]:
+    limit = options.max_characters
+    if limit is None or (length := shown_length(text, options)) <= limit:
+        return []
+    message = f"the translation has {length} characters, and the limit is {limit}; it was not cut"
+    return [TranslationWarning(WarningCode.TOO_LONG, message)]
 
 
 def _fields_of(scores: list[Scores]) -> dict[str, Any]:

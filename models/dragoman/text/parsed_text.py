@@ -9,6 +9,7 @@ from dragoman.text.assembly import SourceParts, TextAssembly, TextPart
 from dragoman.text.formats import Block, Document, parse
 from dragoman.text.formats.document import Message, Rewrite
 from dragoman.text.formats.page_language import language_rewrites
+from dragoman.text.formats.shown_length import shown_length
 from dragoman.text.icu.message import MessageTranslation
 from dragoman.text.segment import Segment
 from dragoman.text.sentences import Segmenter, Sentence
@@ -78,6 +79,14 @@ class ParsedText:
         part = self._wordings.get(segment.block, self._own).add_sentence(segment)
         part.variant = self.item.variant
         return part
+
+    def wording_of(self, segment: Segment) -> Block | None:
+        """The wording of an ICU message that it lies in, if it lies in one."""
+        return segment.block if segment.block in self._wordings else None
+
+    def source_length(self, wording: Block | None) -> int:
+        """Of that wording, or else of the whole text, as a reader sees it."""
+        return shown_length(wording.source if wording else self.item.text, self._options)
 
     def add_whole(self) -> TextPart:
         self._own.parts.append(part := TextPart(0, len(self.item.text)))

@@ -42,6 +42,7 @@ class SentenceTranslator(Protocol[OwnSegment]):
         """For each of these segments, which have one `key`, its candidates, best first.
 
         The pipeline checks and writes them, so a translator need only place the marks and spans.
+        The leg has `max_characters` only when a translation was too long, and a briefer is wanted.
         """
 
     def translate_raw(self, item: RoutedText, leg: Leg) -> Work[list[Candidate]]:

@@ -1,4 +1,4 @@
-"""Judges a sentence's drafts, and searches again for one that is faulty, invented or copied."""
+"""Judges a sentence's drafts, and searches again for one that is faulty, invented or too long."""
 
 import math
 from collections.abc import Collection, Generator, Sequence
@@ -47,6 +47,10 @@ _MOST_SURPRISE_LEFT = 0.3
 # each token. It only spares most sentences the pass that the test costs.
 _SURPRISE_WORTH_A_TEST = 0.55
 _SHORTEST_BANNED_PIECE = 4  # bytes; shorter ones are endings and articles, which any text needs
+
+_BEAM_FOR_BREVITY = 16
+# In nats. A briefer wording that is less likely still has mostly left something out.
+_MOST_SURPRISE_FOR_BREVITY = 4.0
 
 _LONGEST_LABEL = 6  # tokens
 _EVEN_CHANCE = math.log(2)  # as a surprise
@@ -238,6 +242,56 @@ def copied_tokens(draft: Draft, copied: Sequence[str], tokenizer: Tokenizer) -> 
 
     tokens = draft.found.tokens() if draft.found else []
     return {token for token in tokens if starts_a_copy(tokenizer.piece(token))}
+
+
+def search_for_brevity(first: SearchTask) -> SearchTask:
+    options = first.options
+    width = max(_BEAM_FOR_BREVITY, options.width)
+    strategy = options.strategy if isinstance(options.strategy, Sampling) else Beam(width)
+    options = replace(options, strategy=strategy, n_best=width)
+    return replace(first, options=options, place=(*first.place, 2))
+
+
+def briefest_needed(
+    hypotheses: Sequence[tuple[Finished, int]], best: Finished, limit: int
+) -> Finished | None:
+    """Each comes with its length. The best that fits, or else the shortest, of the likely ones."""
+    floor = best.log_prob - _MOST_SURPRISE_FOR_BREVITY
+    likely = [
+        (found, length)
+        for found, length in hypotheses
+        if found.log_prob >= floor and found.finish_reason == "eos"
+    ]
+    ranked = sorted(likely, key=lambda each: (max(limit, each[1]), -each[0].score))
+    return ranked[0][0] if ranked else None
+
+
+def shorten(drafts: list[Draft], task: SearchTask, reader: DraftReader, route: Route) -> Drafting:
+    """The drafts as they are, or a sound one that is nearer to `max_characters`."""
+    best, segment, limit = drafts[0], reader.segment, task.options.max_characters
+    if limit is None or best.found is None:
+        return drafts
+    # A draft has a short stand-in for each span.
+    limit -= sum(
+        len(span.term or segment.block.raw(span.start, span.end)) for span in segment.spans
+    )
+    limit += sum(end - start for start, end in segment.stand_ins)
+    shorter = [
+        draft
+        for draft in reader.drafts_of((yield search_for_brevity(task)))
+        if len(draft.text) < len(best.text)
+        and draft.faults <= best.faults
+        and draft.text.casefold() != segment.text.casefold()
+        and not copied_words(segment.prose, draft.prose, route)
+    ]
+    found = briefest_needed([(_found(each), len(each.text)) for each in shorter], best.found, limit)
+    if found is None or (
+        is_doubtful(found, task) and (yield from is_invented(found, task, segment))
+    ):
+        return drafts
+    chosen = next(draft for draft in shorter if draft.found is found)
+    rest = [draft for draft in shorter if _found(draft).score < found.score]
+    return ([chosen, *rest] + (rest or [chosen])[-1:] * len(drafts))[: len(drafts)]
 
 
 def retry_label_as_sentence(

@@ -26,7 +26,14 @@ from dragoman.translators.neural.prefix import (
 )
 from dragoman.translators.neural.profile import ModelProfile
 from dragoman.translators.neural.reading import ModelSegment
-from dragoman.translators.neural.repairs import keep_faithful, repair, retry_label_as_sentence
+from dragoman.translators.neural.repairs import (
+    briefest_needed,
+    keep_faithful,
+    repair,
+    retry_label_as_sentence,
+    search_for_brevity,
+    shorten,
+)
 from dragoman.translators.neural.searches import SearchResult, first_search
 from dragoman.translators.neural.spec import GAP
 from dragoman.translators.neural.terms.enforcing import enforce_terms
@@ -72,6 +79,8 @@ class NeuralTranslator:
         drafts = yield from repair(first, reader)
         drafts = yield from keep_faithful(drafts, task, reader, route)
         drafts = yield from retry_label_as_sentence(drafts, task, reader, route)
+        if options.max_characters:
+            drafts = yield from shorten(drafts, first.task, reader, route)
         if segment.terms and options.inflects_terms:  # which a first leg leaves to the second
             drafts = yield from enforce_terms(drafts, task, reader)
         if "next_words" in options.include:
@@ -130,10 +139,21 @@ class NeuralTranslator:
             task = with_prefix(model, task, prefix)
         result: SearchResult = yield task
         target, given = model.target_tokenizer, len(task.forced) + len(task.given) if prefix else 0
+
+        def text_of(found: Finished) -> str:
+            chosen = found.tokens()[given:]
+            return "".join(target.pieces(chosen)) if prefix else target.decode(chosen)
+
+        best, room = result.hypotheses[0], (options.max_characters or 0) - len(prefix)
+        if options.max_characters and len(text_of(best)) > room:
+            wider: SearchResult = yield search_for_brevity(task)
+            lengths = [(found, len(text_of(found))) for found in wider.hypotheses]
+            if brief := briefest_needed([each for each in lengths if each[1] <= room], best, room):
+                rest = wider.hypotheses[wider.hypotheses.index(brief) :]
+                result = wider._replace(hypotheses=rest[: options.n_best])
         candidates = []
         for found in result.hypotheses:
-            chosen = found.tokens()[given:]
-            text = "".join(target.pieces(chosen)) if prefix else target.decode(chosen)
+            chosen, text = found.tokens()[given:], text_of(found)
             candidate = Candidate([after_prefix(prefix, text.replace(GAP, ""))], _scores_of(found))
             if model.tokenizer.unknown in tokens:
                 candidate.warnings.append(_UNREADABLE)
