@@ -97,6 +97,7 @@ class WarningCode(StrEnum):
     SIGNATURE_REMOVED = "signature_removed"
     TOO_LONG = "too_long"
     SOURCE_CHANGED = "source_changed"
+    WRONG_PLACEHOLDERS = "wrong_placeholders"
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class FileReport:
     units: int  # that were translated
     kept: int  # that had a translation already
     warnings: list[FileWarning]
+    removed: list[str] = field(default_factory=list)  # the places of units whose source is gone
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,6 +56,7 @@ class ReadingCall(TranslatingCall):
 class FileCall(ReadingCall):
     output: FilePath
     _: KW_ONLY
+    overwrite: bool = False
     progress: Callable[[float], object] | None = None
 
 
