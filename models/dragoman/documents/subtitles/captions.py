@@ -25,6 +25,17 @@ from dragoman.results import TranslationWarning, WarningCode
 _SPACE = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\ud800-\udfff])+")
 
 
+class PassageUnit(InlineUnit):
+    """A sentence, or a few, which may run through several cues."""
+
+    def __init__(self, pieces: Sequence[Piece], phrases: Sequence[Phrase]) -> None:
+        self.cues = list(dict.fromkeys(phrase.turn.cue for phrase in phrases))
+        self.phrases = [phrase.words for phrase in phrases]
+        first, last = self.cues[0], self.cues[-1]
+        place = f"cue {first.name}" if first is last else f"cues {first.name} to {last.name}"
+        super().__init__(place, pieces)
+
+
 class _Passage:
     def __init__(self, phrases: Sequence[Phrase]) -> None:
         self._phrases = phrases
@@ -32,9 +43,7 @@ class _Passage:
         pieces = list(self._pieces_of(phrases[0]))
         for before, phrase in pairwise(phrases):
             pieces += [joint(before.words, phrase.words), *self._pieces_of(phrase)]
-        first, last = phrases[0].turn.cue, phrases[-1].turn.cue
-        place = f"cue {first.name}" if first is last else f"cues {first.name} to {last.name}"
-        self.unit = InlineUnit(place, pieces)
+        self.unit = PassageUnit(pieces, phrases)
 
     def _pieces_of(self, phrase: Phrase) -> Iterator[Piece]:
         text, marks = phrase.turn.text, dict[int, Open | Close]()

@@ -20,6 +20,7 @@ class Cue:
     name: str  # its number or identifier, or else its position
     start: float  # seconds
     end: float
+    head: range  # the lines of its name and its timing
     lines: range  # of its text, among the file's
 
 
@@ -40,13 +41,14 @@ class SubtitleFile:
             name = self.lines[at - 1].strip() if firsts[position] < at else str(position + 1)
             following = firsts[position + 1] if position + 1 < len(firsts) else len(self.lines)
             lines = text_lines(range(at + 1, following))
-            yield Cue(name, _seconds(timing[1]), _seconds(timing[2]), self._trimmed(lines))
+            head = range(firsts[position], at + 1)
+            yield Cue(name, _seconds(timing[1]), _seconds(timing[2]), head, self._trimmed(lines))
 
     def _timings(self) -> Iterator[tuple[int, re.Match[str]]]:
         for index, line in enumerate(self.lines):
             if timing := _TIMING.match(line):
                 yield index, timing
-            elif _MEANT_AS_TIMING.match(line) or _TIMING_IN_TEXT.search(line):
+            elif is_like_a_timing(line):
                 raise InvalidFile(f"line {index + 1} is a damaged timing: {brief(line)}")
 
     def is_blank(self, index: int) -> bool:
@@ -64,6 +66,10 @@ class SubtitleFile:
                 lines[index] = line_ends[index] = ""
             lines[old[-1]] = self._line_ends[old[0] - 1].join(new)
         return self._file.encode("".join(map(str.__add__, lines, line_ends)))
+
+
+def is_like_a_timing(line: str) -> bool:
+    return bool(_MEANT_AS_TIMING.match(line) or _TIMING_IN_TEXT.search(line))
 
 
 def _seconds(time: str) -> float:

@@ -19,8 +19,7 @@ _REFERENCE = re.compile(r"&#?\w{1,32};")
 _JSON = re.compile(r'\s*+\[?\s*+\{\s*+"')
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = SubtitleFile(data, request)
+def cues_of(file: SubtitleFile) -> list[Cue]:
     if not next(filter(str.strip, file.lines), "").startswith("WEBVTT"):
         raise InvalidFile("it does not start with WEBVTT; if it is SubRip, name it .srt")
 
@@ -32,7 +31,12 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
         ends = (at for at in lines if not file.lines[at] or (at > lines[0] and file.is_blank(at)))
         return range(lines.start, next(ends, lines.stop))
 
-    cues = list(file.cues(is_identifier, text_lines))
+    return list(file.cues(is_identifier, text_lines))
+
+
+def extract(data: bytes, request: FileRequest) -> Extraction:
+    file = SubtitleFile(data, request)
+    cues = cues_of(file)
     captions = [cue for cue in cues if cue.lines and not _JSON.match(file.lines[cue.lines[0]])]
     extraction = extract_captions(file, captions, Syntax(_TAG, _unescape, _escape), request)
     for index in _stray_blocks(file, cues):

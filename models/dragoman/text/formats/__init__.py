@@ -9,11 +9,11 @@ from dragoman.text.formats.markdown import parse_markdown
 from dragoman.text.formats.plain import parse_plain
 from dragoman.text.formats.xml import parse_xml
 
-__all__ = ["Block", "Document", "parse"]
+__all__ = ["Block", "Document", "parse", "parse_markup"]
 
 
 def parse(source: str, options: Options) -> Document:
-    document = _parse_format(source, options)
+    document = parse_markup(source, options)
     if "{" not in source and "&" not in source:  # no ICU message, not even in entities
         return document
     if options.format == "markdown":
@@ -25,7 +25,8 @@ def parse(source: str, options: Options) -> Document:
     return document
 
 
-def _parse_format(source: str, options: Options) -> Document:
+def parse_markup(source: str, options: Options) -> Document:
+    """Without reading the ICU messages in it."""
     if options.format == "html":
         read = parse_xml if options.tags.xml else parse_html
         return read(source, options.tags, options.max_html_depth)

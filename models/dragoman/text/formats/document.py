@@ -17,6 +17,7 @@ class Rewrite(NamedTuple):
     end: int
     write: Callable[[str], str] = str  # is given the range's translation
     warning: tuple[WarningCode, str] | None = None
+    anchors: tuple[str, ...] = ()  # the addresses that it keeps, if it is a heading
 
 
 class Message(NamedTuple):

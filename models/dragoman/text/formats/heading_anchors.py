@@ -90,7 +90,8 @@ class Headings:
             ]
             taken.update(ids)
             if ids:
-                yield Rewrite(heading.start, heading.end, partial(_with_anchors, original, ids))
+                write = partial(_with_anchors, original, ids)
+                yield Rewrite(heading.start, heading.end, write, anchors=tuple(ids))
 
     def _holds(self, block: Block) -> bool:
         start, _ = block.source_range(0, 1)
