@@ -22,6 +22,7 @@ atexit.register(shutil.rmtree, _ASSETS, ignore_errors=True)
 os.environ["HF_ASSETS_CACHE"] = huggingface_hub.constants.HF_ASSETS_CACHE = _ASSETS
 
 os.environ["DRAGOMAN_DATA_DIR"] = f"{_ASSETS}/data"  # never the user's own
+os.environ["XDG_STATE_HOME"] = f"{_ASSETS}/state"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=5000)

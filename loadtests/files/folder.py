@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dragoman import DragomanError, Translation, Translator
-from dragoman.documents.file_translation import translate_file
 from dragoman.documents.formats import FORMATS
 from dragoman.documents.languages import Progress
 from dragoman.options import TranslateOptions
+from dragoman.sync.file_pair import translate_file
 from loadtests.files import comparison, judges
 
 _COLUMNS = ("Files", "Refused", "Unchanged", "Judged", "Open", "Same structure")

@@ -112,8 +112,11 @@ class Translator:
 
         `encoding` is for a text file that does not state its own. Without `mark_for_review`, a
         locale file marks only the results that have a warning. `progress` is told the share done.
+
+        An earlier output is brought in step, and a person's corrections in it are kept. Where they
+        cannot be, the output is replaced only with `overwrite`.
         """
-        from dragoman.documents.file_translation import translate_file  # which needs lxml
+        from dragoman.sync.file_pair import translate_file  # which needs lxml
 
         return translate_file(
             self._translate_with_progress,
@@ -122,6 +125,7 @@ class Translator:
             call.keywords,
             encoding=call.encoding,
             mark_for_review=call.mark_for_review,
+            overwrite=call.overwrite,
             progress=call.progress,
         )
 

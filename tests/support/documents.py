@@ -2,10 +2,11 @@
 
 import re
 
-from dragoman.documents.file_translation import translate_file
 from dragoman.documents.formats import FORMATS
 from dragoman.documents.unit import FileRequest
 from dragoman.results import Translation
+from dragoman.sync.file_pair import translate_file
+from dragoman.sync.table import Table
 
 _WORD_OR_MARKUP = re.compile(r"<[^>]*>|&#?\w+;|%[\d$.]*\w|%\(\w+\)\w|\{[^{}]*\}+|(\w+)")
 
@@ -21,7 +22,14 @@ def shouted(text):
 
 def through_format(extension, data, translate=shouted, *, target="de", **request):
     """Returns the new file, and the extraction with its units and warnings."""
-    extraction = FORMATS[extension].load()(data, FileRequest(target=target, **request))
+    file_format, asked = FORMATS[extension], FileRequest(target=target, **request)
+    if asked.earlier_output is None:
+        extraction = file_format.load()(data, asked)
+    else:  # of which there is no record
+        table = Table(document := file_format.read_keyed(data, asked), {}, may_copy=False)
+        table.decide()
+        extraction = document.extraction()
+        extraction.kept = table.counts()[1]
     for unit in extraction.units:
         unit.translation = translate(unit.text)
     return extraction.merge(), extraction

@@ -3,10 +3,12 @@
 import importlib
 import re
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
+from dragoman.documents.keyed_units import KeyedDocument, first_extraction
 from dragoman.documents.plain import PLAIN_FORMATS
-from dragoman.documents.unit import Extract
+from dragoman.documents.unit import Extract, FileRequest
 from dragoman.errors import InvalidFile, brief
 from dragoman.io.encoding import as_text, open_bytes
 
@@ -15,13 +17,21 @@ class FileFormat(NamedTuple):
     module: str  # within this package; imported when a file needs it
     function: str = "extract"
     is_archive: bool = False
-    is_locale: bool = False  # a second run keeps the translations in its output
+    is_locale: bool = False  # its module has `read`, which gives a `KeyedDocument`, instead
     is_bilingual: bool = False  # it keeps the source text, so it may be translated in place
 
     def load(self) -> Extract:
-        module = importlib.import_module(f"{__package__}.{self.module}")
-        extract: Extract = getattr(module, self.function)
+        if self.is_locale:
+            return lambda data, request: first_extraction(self.read_keyed(data, request))
+        extract: Extract = getattr(self._imported(), self.function)
         return extract
+
+    def read_keyed(self, data: bytes, request: FileRequest) -> KeyedDocument:
+        document: KeyedDocument = self._imported().read(data, request)
+        return document
+
+    def _imported(self) -> ModuleType:
+        return importlib.import_module(f"{__package__}.{self.module}")
 
 
 def _named(extensions: str, file_format: FileFormat) -> dict[str, FileFormat]:

@@ -83,10 +83,6 @@ def _check_output_name(path: Path, output: Path, file_format: FileFormat | None)
         )
 
 
-def read_earlier_output(path: Path, output: Path, file_format: FileFormat) -> bytes | None:
-    """What a locale file's output holds now."""
-    check_output(path, output, file_format)
-    if not file_format.is_locale or not output.is_file():
-        return None
-    check_content(data := read_file(output, file_format), file_format)
-    return data or None
+def read_earlier_output(output: Path, file_format: FileFormat | None) -> bytes | None:
+    """None if it is missing or empty."""
+    return (read_file(output, file_format) or None) if output.is_file() else None

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from dragoman.documents.inline import Piece, from_html, text_of, to_html
 from dragoman.io.encoding import OnGuess
-from dragoman.results import FileWarning, TranslationWarning, WarningCode
+from dragoman.results import FileWarning, SentenceTranslation, TranslationWarning, WarningCode
 
 UnitFormat = Literal["text", "html", "markdown"]
 WHOLE_FILE = "the file"  # as a warning's place
@@ -23,6 +23,7 @@ class Unit:
     translation: str | None = None
     warnings: list[TranslationWarning] = field(default_factory=list)
     score: float | None = None  # the model's, of the translation
+    sentences: Sequence[SentenceTranslation] = ()  # of the translation
     max_characters: int | None = None  # of the translation, if the file states a limit
 
     def place_at(self, position: int) -> str:
@@ -90,6 +91,7 @@ class FileRequest:
     on_guess: OnGuess | None = None  # for a file whose encoding nothing states
     earlier_output: bytes | None = None  # whose translations are to be kept
     recorded: Mapping[str, Recorded] = field(default_factory=dict)  # by key; no unit that is gone
+    overwrite: bool = False  # a person's text may give way where it cannot be kept
     mark_all_for_review: bool = True  # if not, only results with a warning are marked
 
 

@@ -3,9 +3,9 @@
 import contextlib
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from dragoman.documents.reading import is_same_file
 from dragoman.errors import InvalidField
@@ -13,14 +13,17 @@ from dragoman.io.replacing import replacing
 
 
 @contextlib.contextmanager
-def open_output(path: Path | None) -> Iterator[TextIO]:
+def open_output(
+    path: Path | None,
+    replace: Callable[[Path], contextlib.AbstractContextManager[BinaryIO]] = replacing,
+) -> Iterator[TextIO]:
     """UTF-8. A file gets its new content all at once, and only if nothing fails."""
     if path is None or str(path) == "-":
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
         return
-    with replacing(path) as file:
+    with replace(path) as file:
         text = io.TextIOWrapper(file, encoding="utf-8", write_through=True)
         try:
             yield text

@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 from dragoman.documents.formats import format_of
+from dragoman.documents.plain import PLAIN_FORMATS
 from dragoman.documents.reading import naming_file
-from dragoman.errors import InvalidField
+from dragoman.errors import DragomanError, InvalidField
+from dragoman.sync.record import record_knowing
 from dragoman_serve.cli.option_flags import add_option_flags
-from dragoman_serve.cli.output_file import check_replaces_none
+from dragoman_serve.cli.output_file import check_replaces_none, is_regular_file
 from dragoman_serve.cli.runtime_flags import add_model_flags
 from dragoman_serve.cli.translate_lines import is_explaining, translate_lines
 
@@ -26,6 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a file or a folder, in which {target} stands for the language (default: standard"
         " output). With it, --target may list several, as in de,fr,es",
+    )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace an output that a person has changed, where the changes cannot be kept",
+    )
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="write nothing and load no model; list what is missing or stale in the output or has"
+        " the wrong placeholders, and exit with 1 if anything is",
+    )
+    parser.add_argument(
+        "--fail-on-warning", action="store_true", help="exit with 1 if there was a warning"
     )
     parser.add_argument(
         "--encoding", help="of an input with no byte order mark (default: detected)"
@@ -64,8 +80,15 @@ def run(arguments: argparse.Namespace) -> None:
     arguments.output = None if arguments.output is None else Path(arguments.output)
     shows_search = arguments.json or is_explaining(arguments) or arguments.target_prefix
     _check_no_input_is_replaced(names, arguments)
-    if _is_one_plain_text(names, arguments):
-        translate_lines(names[0], arguments)
+    if arguments.check:
+        if "-" in names or not arguments.output or str(arguments.output) == "-":
+            raise InvalidField("--check compares files with their translations; name an --output")
+        from dragoman_serve.cli.translate_files import check_files
+
+        check_files(list(map(Path, names)), arguments)
+        return
+    if _is_one_plain_text(names, arguments) and (shows_search or not _has_record(names, arguments)):
+        warnings = translate_lines(names[0], arguments)
     elif shows_search:
         raise InvalidField(
             "--json, --explain, --target-prefix and the drawings are for one plain text and one"
@@ -76,7 +99,9 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         from dragoman_serve.cli.translate_files import translate_files  # slow to import
 
-        translate_files(list(map(Path, names)), arguments)
+        warnings = translate_files(list(map(Path, names)), arguments)
+    if warnings and arguments.fail_on_warning:
+        raise DragomanError(f"--fail-on-warning is set (warnings: {warnings:,})")
 
 
 def _is_one_plain_text(names: list[str], arguments: argparse.Namespace) -> bool:
@@ -92,6 +117,14 @@ def _is_one_plain_text(names: list[str], arguments: argparse.Namespace) -> bool:
     path.stat()  # a missing file is named as such, whatever its extension
     with naming_file(path):
         return bool(arguments.format) or format_of(path) is None
+
+
+def _has_record(names: list[str], arguments: argparse.Namespace) -> bool:
+    """Whether the output of one plain text is kept in step, or is about to be."""
+    if names == ["-"] or not is_regular_file(arguments.output):
+        return False
+    text_format = arguments.format or PLAIN_FORMATS.get(Path(names[0]).suffix.lower())
+    return text_format in ("markdown", "html") or record_knowing(arguments.output) is not None
 
 
 def _check_no_input_is_replaced(names: list[str], arguments: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TextIO
 
 from tqdm import tqdm
 
-from dragoman.documents.file_translation import FileTranslation, translate_file
+from dragoman.documents.file_translation import FileTranslation
 from dragoman.documents.formats import format_of, has_known_format
 from dragoman.documents.languages import Progress, TranslateTexts, target_tag
 from dragoman.documents.reading import FILE_ERRORS, naming_file, printable
@@ -19,6 +19,9 @@ from dragoman.options import TranslateOptions
 from dragoman.options.fields import options_from_fields
 from dragoman.options.keywords import keywords_of
 from dragoman.results import FileReport, Translation, plain
+from dragoman.sync.file_pair import FilePair, record_for
+from dragoman.sync.locale_paths import TARGET, fill_target
+from dragoman.sync.record import Records
 from dragoman_serve.cli.option_flags import option_fields
 from dragoman_serve.cli.output_file import is_regular_file, open_output
 from dragoman_serve.cli.remote_service import RemoteService
@@ -26,13 +29,12 @@ from dragoman_serve.cli.resume import ResumeRecord
 from dragoman_serve.cli.runtime_flags import settings_of
 from dragoman_serve.cli.translators import local_text_translator
 
-_TARGET = "{target}"
-
 
 class _FileTask(NamedTuple):
     path: Path
     target: str | None
     output: Path
+    folder: Path | None = None  # that has the record, if the run fills one
 
 
 class _FilePlan(NamedTuple):
@@ -43,20 +45,20 @@ class _FilePlan(NamedTuple):
 def plan_files(
     inputs: Sequence[Path], targets: Sequence[str | None], output: Path, is_folder: bool = False
 ) -> _FilePlan:
-    if _TARGET in str(output) and None in targets:
-        raise InvalidField(f"--output has {_TARGET} in it, so name a --target")
+    if TARGET in str(output) and None in targets:
+        raise InvalidField(f"--output has {TARGET} in it, so name a --target")
     is_one_file = len(inputs) == 1 and not inputs[0].is_dir()
     if is_one_file and not (is_folder or _names_a_folder(output, len(targets))):
-        if len(targets) > 1 and _TARGET not in str(output):
-            output = output.with_suffix(f".{_TARGET}{output.suffix}")
+        if len(targets) > 1 and TARGET not in str(output):
+            output = output.with_suffix(f".{TARGET}{output.suffix}")
         return _FilePlan(
             [_FileTask(inputs[0], each, _filled(output, each)) for each in targets], []
         )
     if output.is_file():
         raise InvalidField(f"--output must be a folder for several files, and {output} is a file")
     output_root = output
-    if len(targets) > 1 and _TARGET not in str(output):
-        output /= _TARGET
+    if len(targets) > 1 and TARGET not in str(output):
+        output /= TARGET
     folders = {target: _filled(output, target) for target in targets}
     plan = _FilePlan([], [])
     for path, relative in _files(inputs, [output_root, *folders.values()]):
@@ -64,17 +66,20 @@ def plan_files(
             plan.left_out.append(path)
             continue
         name = relative.with_suffix(".po") if relative.suffix.lower() == ".pot" else relative
-        plan.tasks.extend(_FileTask(path, each, folders[each] / name) for each in targets)
+        plan.tasks.extend(
+            _FileTask(path, each, folders[each] / name, None if is_one_file else folders[each])
+            for each in targets
+        )
     _check_nothing_is_overwritten(plan.tasks)
     return plan
 
 
 def _names_a_folder(output: Path, targets: int) -> bool:
-    return output.is_dir() or (not output.suffix and (targets > 1 or _TARGET in output.name))
+    return output.is_dir() or (not output.suffix and (targets > 1 or TARGET in output.name))
 
 
 def _filled(path: Path, target: str | None) -> Path:
-    return Path(str(path).replace(_TARGET, target or ""))
+    return fill_target(path, target) if target else path
 
 
 def _files(inputs: Sequence[Path], outputs: list[Path]) -> Iterator[tuple[Path, Path]]:
@@ -101,7 +106,7 @@ def _is_a_document(path: Path) -> bool:
 def _check_nothing_is_overwritten(tasks: list[_FileTask]) -> None:
     sources = {task.path.resolve() for task in tasks}
     writers: dict[Path, Path] = {}
-    for path, _, output in tasks:
+    for path, _, output, _ in tasks:
         place = output.resolve()
         if (other := writers.setdefault(place, path)) != path:
             raise InvalidField(f"{other} and {path} would both become {output}; run them apart")
@@ -122,22 +127,60 @@ _NAMES_SHOWN = 5
 _FILE_ERROR_CODES = {error.code for error in FILE_ERRORS}  # a service's errors have them too
 
 
-def translate_files(inputs: list[Path], arguments: argparse.Namespace) -> None:
-    """A file that fails gets its line, and the others are still translated."""
-    named = dict.fromkeys(each.strip() for each in (arguments.target or "").split(","))
-    targets: Sequence[str | None] = [each for each in named if each] or [None]
+def translate_files(inputs: list[Path], arguments: argparse.Namespace) -> int:
+    """A file that fails gets its line, and the others are still translated.
+
+    Returns how many warnings there were.
+    """
+    targets = _targets(arguments)
     tasks = _tasks(inputs, targets, arguments)
     # The report is opened first, so that a path that cannot be written wastes no work.
     with (
         _open_report(arguments.report, tasks) as report,
         RemoteService(arguments) if arguments.url else nullcontext() as service,
+        Records() as records,
     ):
-        run = _Run(arguments, service, targets, goes_on_after_errors=len(tasks) > 1)
+        run = _Run(arguments, service, records, targets, goes_on_after_errors=len(tasks) > 1)
         outcomes = _outcomes(run, tasks)
         if report:
             print(json.dumps({"files": outcomes}, indent=2), file=report)
     if failed := sum("error" in outcome for outcome in outcomes):
         raise DragomanError(f"{failed} of {len(tasks)} files could not be translated")
+    return sum(len(outcome["warnings"]) for outcome in outcomes)
+
+
+def check_files(inputs: list[Path], arguments: argparse.Namespace) -> None:
+    """Lists all that is not in step on standard output."""
+    targets, records, problems = _targets(arguments), Records(saves=False), 0
+    keywords = {target: _keywords(arguments, target) for target in targets}
+    tasks = _tasks(inputs, targets, arguments)
+    for task in tasks:
+        try:
+            findings = _pair(task, keywords[task.target], records, arguments).check()
+            lines = [f"{task.output}: {each.place}: {each.reason}" for each in findings]
+        except (DragomanError, OSError) as error:
+            if not tasks[1:] or not _concerns_one_file(error):
+                raise
+            lines = [str(error)]
+        problems += len(lines)
+        sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+    sys.stdout.flush()
+    if problems:
+        raise DragomanError(f"the translations are not in step (problems: {problems:,})")
+    _say(f"in step (files: {len(tasks):,})")
+
+
+def _targets(arguments: argparse.Namespace) -> Sequence[str | None]:
+    named = dict.fromkeys(each.strip() for each in (arguments.target or "").split(","))
+    return [each for each in named if each] or [None]
+
+
+def _pair(
+    task: _FileTask, keywords: TranslateOptions, records: Records, arguments: argparse.Namespace
+) -> FilePair:
+    record = record_for(records, task.path, task.output, keywords, task.folder)
+    marks = not arguments.no_fuzzy
+    return FilePair(task.path, task.output, keywords, record, arguments.encoding, marks)
 
 
 def _open_report(
@@ -167,7 +210,7 @@ def _outcomes(run: "_Run", tasks: list[_FileTask]) -> list[dict[str, Any]]:
             bar.set_description(printable(task.path.name[:40]))
             outcomes.append(run.outcome(task, progress))
             done += size
-    run.forget_records()
+    run.forget_progress()
     return outcomes
 
 
@@ -199,10 +242,11 @@ class _Run:
         self,
         arguments: argparse.Namespace,
         service: RemoteService | None,
+        records: Records,
         targets: Sequence[str | None],
         goes_on_after_errors: bool,
     ) -> None:
-        self._goes_on_after_errors = goes_on_after_errors
+        self._goes_on_after_errors, self._records = goes_on_after_errors, records
         self._arguments, settings = arguments, settings_of(arguments)
         self._keywords = {target: _keywords(arguments, target) for target in targets}
         self._worker = service.identity if service else settings
@@ -213,7 +257,7 @@ class _Run:
             self._translate = local_text_translator(settings, arguments.source, targets)
         for keywords in self._keywords.values():  # a wrong pair is refused before any file is read
             target_tag(self._translate, keywords)
-        self._records: list[Path] = []
+        self._resume_files: list[Path] = []
 
     def outcome(self, task: _FileTask, progress: Progress) -> dict[str, Any]:
         """The file's entry in the report."""
@@ -222,7 +266,7 @@ class _Run:
             report = self._translate_file(task, progress)
         except BaseException as error:
             if not (self._goes_on_after_errors and _concerns_one_file(error)):
-                if any(map(Path.exists, self._records)):
+                if any(map(Path.exists, self._resume_files)):
                     _say("dragoman: run the same command again to go on from here")
                 raise
             _say(f"dragoman: {error}")
@@ -231,6 +275,8 @@ class _Run:
             _say(
                 f"{task.path} ({report.target}): {warning.place}: {warning.code} {warning.message}"
             )
+        for place in report.removed:
+            _say(f"{task.output}: {place}: removed, since its source is gone")
         if task.output != _STANDARD_OUTPUT:
             counts = (
                 f"translated {report.units}, kept {report.kept}, warnings {len(report.warnings)}"
@@ -249,20 +295,17 @@ class _Run:
             sys.stdout.buffer.write(content)
             sys.stdout.flush()
             return report
-        return translate_file(
+        return _pair(task, keywords, self._records, self._arguments).update(
             self._recorded(task.output) if is_regular_file(task.output) else self._translate,
-            task.path,
-            task.output,
-            keywords,
-            encoding=encoding,
-            mark_for_review=marks,
+            overwrite=self._arguments.overwrite,
             progress=progress,
+            retries_copies=True,
         )
 
     def _recorded(self, output: Path) -> TranslateTexts:
         """Records last until the run ends, so that a second run passes quickly over whole files."""
         record = ResumeRecord(output)
-        self._records.append(record.path)
+        self._resume_files.append(record.path)
 
         def translate(
             texts: Sequence[str], keywords: TranslateOptions, progress: Progress
@@ -277,8 +320,8 @@ class _Run:
 
         return translate
 
-    def forget_records(self) -> None:
-        for path in filter(Path.exists, self._records):
+    def forget_progress(self) -> None:
+        for path in filter(Path.exists, self._resume_files):
             path.unlink()
 
 

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Never, TextIO
 
@@ -26,6 +27,7 @@ from dragoman.documents.reading import check_output, naming_file, printable
 from dragoman.documents.warnings import encoding_guessed, placed_warnings, whole_file_warnings
 from dragoman.options.fields import options_from_fields
 from dragoman.results import FileWarning, Translation, as_reply
+from dragoman.sync.one_off import replacing_ours
 from dragoman_serve.cli.option_flags import option_fields
 from dragoman_serve.cli.output_file import is_regular_file, open_output
 from dragoman_serve.cli.resume import ResumeRecord, resumable
@@ -69,8 +71,8 @@ def is_explaining(arguments: argparse.Namespace) -> bool:
     return bool(arguments.explain or arguments.tree_svg or arguments.alignment_svg)
 
 
-def translate_lines(name: str, arguments: argparse.Namespace) -> None:
-    """The name "-" is standard input."""
+def translate_lines(name: str, arguments: argparse.Namespace) -> int:
+    """The name "-" is standard input. Returns how many warnings there were."""
     settings = settings_of(arguments)
     fields = option_fields(arguments, arguments.target)
     fields["format"] = fields["format"] or PLAIN_FORMATS.get(Path(name).suffix.lower())
@@ -87,13 +89,26 @@ def translate_lines(name: str, arguments: argparse.Namespace) -> None:
         options = replace(options, include=["sentences"])  # which tell where each warning is
     # Never closed: the thread that reads it may be waiting, and closing would wait for that thread.
     file = open(os.dup(0) if piped else name, "rb")  # noqa: PTH123, SIM115
-    with contextlib.ExitStack() as stack, open_output(arguments.output) as output:
+    source, warnings = None if piped else Path(name), 0
+    guarded = partial(replacing_ours, source=source, overwrite=arguments.overwrite)
+
+    def on_guess(encoding: str) -> None:
+        nonlocal warnings
+        warnings += 1
+        _warn(encoding_guessed(encoding))
+
+    def counted(result: tuple[InputText, Translation]) -> tuple[InputText, Translation]:
+        nonlocal warnings
+        warnings += len(result[1].warnings)
+        return result
+
+    with contextlib.ExitStack() as stack, open_output(arguments.output, guarded) as output:
         texts = read_texts(
             file,
             "standard input" if piped else name,
             arguments.encoding,
             options,
-            lambda guessed: _warn(encoding_guessed(guessed)),
+            on_guess,
             is_standard_input=piped or not file.seekable(),
         )
         translate: Translate
@@ -114,13 +129,15 @@ def translate_lines(name: str, arguments: argparse.Namespace) -> None:
         hidden = output.isatty() or not sys.stderr.isatty()
         size = os.fstat(file.fileno()).st_size or None
         with tqdm(total=size, unit="B", unit_scale=True, disable=hidden, leave=False) as bar:
-            results = _translate(translate, texts, bar)
+            results: Iterator[tuple[InputText, Translation]]
+            results = map(counted, _translate(translate, texts, bar))
             if is_explaining(arguments):
                 results = _explained(results, arguments)
             if arguments.json:
                 _write_json(results, options.seed, output)
             else:
                 _write_text(results, output)
+    return warnings
 
 
 def _recorded(translate: Translate, record: ResumeRecord, request: object) -> Translate:

@@ -9,8 +9,8 @@ import docx
 import pytest
 
 from dragoman import InvalidField, InvalidFile, Translator, WarningCode
-from dragoman.documents.file_translation import translate_file
 from dragoman.results import TranslationWarning
+from dragoman.sync.file_pair import translate_file
 from support.documents import shouting, through_file
 from support.running import CAPTIONS
 from support.sentences import GERMAN, NEWS

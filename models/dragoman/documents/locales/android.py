@@ -1,317 +1,285 @@
-"""Android's string resources: strings, arrays and plurals. A comment marks one for review.
+"""Android's string resources: strings, arrays and plurals. An earlier output is edited in place.
 
-A string's escapes, quotes and markup are read as aapt2 reads them.
+A comment marks a resource that has a warning. What is not translatable is copied into a new output
+and refreshed in an earlier one. It is not added to one that lacks it, where Android falls back.
 """
 
 import copy
 import re
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from lxml import etree
 
-from dragoman.documents.inline import Close, Open, Piece, Placeholder, text_of
+from dragoman.documents.keyed_units import Action, KeyedUnit, digest
 from dragoman.documents.locales import xml_file
-from dragoman.documents.locales.message import MarkedMessage
-from dragoman.documents.locales.placeholders import TAG, fault_of
-from dragoman.documents.locales.plurals import PluralForm, plural_forms
+from dragoman.documents.locales.android_string import (
+    AndroidString,
+    has_open_quote,
+    is_reference,
+    shown_text,
+    write_text,
+)
+from dragoman.documents.locales.corrections import fault_of_correction
+from dragoman.documents.locales.item_matching import match_items
+from dragoman.documents.locales.markup import markup_of, parsed_markup, texts_of
+from dragoman.documents.locales.plurals import Numbers, PluralForm, plural_plan
 from dragoman.documents.locales.stated_language import (
     check_earlier_language,
     known_language,
     language_assumed,
     reading_earlier_output,
 )
-from dragoman.documents.locales.xml_file import (
-    XmlFile,
-    carry_over,
-    copy_content,
-    is_cdata,
-    make_cdata,
-)
-from dragoman.documents.mixed_content import MixedContent, Role
-from dragoman.documents.unit import Extraction, FileRequest, Unit, skipped
-from dragoman.documents.xml_tree import Element, all_text, local_name, xml_safe
+from dragoman.documents.locales.xml_file import XmlFile, copy_content
+from dragoman.documents.unit import Extraction, FileRequest, Recorded, has_letters, skipped
+from dragoman.documents.xml_tree import Element, local_name, xml_safe
 from dragoman.errors import InvalidFile, brief
-from dragoman.results import FileWarning
-
-_SYNTAX = re.compile(r'\\u([0-9a-fA-F]{4})|\\(.?)|(")|([ \t\r\n]++)', re.DOTALL)
-_ESCAPED = {"n": "\n", "t": "\t"}
-_ESCAPES = {"\n": "n", "\t": "t", "\\": "\\", "'": "'", '"': '"'}
-# aapt2 would drop or join some blanks, and XML cannot hold some characters.
-_NEEDS_ESCAPE = re.compile(r"""[\\'"\x00-\x1f\x7f-\x9f\ufffe\uffff]|(?<= ) |[^\S \xa0]""")
-_TAG_OR_ESCAPE = re.compile(f"{TAG.pattern}|{_NEEDS_ESCAPE.pattern}")
-_QUOTING = re.compile(r"""(?:[^"'\\]++|"[^"\\]*+")++""")
-_REFERENCE = re.compile(r"\s*+[@?]")
-_INTEGER = re.compile(r"%(?:\d\$)?,?d")
-_UNNUMBERED = re.compile(r"%(?!\d+\$|\Z)")
-
-
-def _is_reference(element: Element) -> bool:
-    return not len(element) and bool(_REFERENCE.match(element.text or ""))
-
-
-def _has_open_quote(element: Element) -> bool:
-    """Whether a part that is copied as it is depends on the quotes around it, which we drop."""
-    copied = element.iterdescendants("{*}g")
-    texts = (re.sub(r'\\.|"(?:[^"\\]|\\.)*+"', "", all_text(each)) for each in copied)
-    return any("'" in text or '"' in text for text in texts)
-
-
-class _AndroidString:
-    def __init__(self, place: str, source: Element) -> None:
-        self._source = source
-        self._content = MixedContent(place, source, self._role_of)
-        pieces = list(self._content.unit.pieces)
-        if not any(isinstance(piece, Open) for piece in pieces):  # styled text is not trimmed
-            pieces = _trimmed(pieces)
-        pieces = list(_unescaped(pieces))
-        counts = [
-            piece.number
-            for piece in pieces
-            if isinstance(piece, Placeholder)
-            and _INTEGER.fullmatch(all_text(self._content.node(piece.number)).strip())
-        ]
-        self.unit = MarkedMessage(place, pieces, counts)
-
-    def write(self, into: Element) -> bool:
-        """False if there is no translation, or if it had to be rejected."""
-        if (pieces := self.unit.translated_pieces()) is None:
-            return False
-        if pieces == list(self.unit.pieces):
-            return True
-        trial = copy.deepcopy(self._source)
-        self._content.write(trial, pieces)
-        # Placeholders within xliff:g count too, and those of a whole string have an order.
-        if len(trial) and (fault := fault_of(_percents(self._source), _percents(trial))):
-            self.unit.reject(fault)
-            return False
-        was_cdata, signs = is_cdata(self._source), _percent_signs(self._source)
-        self._content.write(into, _escaped(pieces, _quoting_tags(self._content.unit.pieces)))
-        if was_cdata:
-            make_cdata(into)
-        if local_name(into) == "string" and _percent_signs(into) > 1 >= signs:
-            into.set("formatted", "false")  # aapt2 takes "5 % to 10 % more" for two placeholders
-        return True
-
-    @staticmethod
-    def _role_of(child: Element) -> Role:
-        return {"g": Role.PLACEHOLDER, "br": Role.BREAK}.get(local_name(child), Role.PAIR)
-
-
-def _percents(element: Element) -> str:
-    return " ".join(re.findall(r"%[-\d$.,]*+[A-Za-z%]", all_text(element)))
-
-
-def _percent_signs(element: Element) -> int:
-    """Those that aapt2 counts as arguments, if one of them has no number."""
-    text = re.sub("%[%n]", "", all_text(element).strip())
-    return len(re.findall("%.", text)) if _UNNUMBERED.search(text) else 0
-
-
-def _trimmed(pieces: Sequence[Piece]) -> list[Piece]:
-    trimmed = list(pieces)
-    if trimmed and isinstance(trimmed[0], str):
-        trimmed[0] = trimmed[0].lstrip(" \t\r\n")
-    if trimmed and isinstance(trimmed[-1], str):
-        trimmed[-1] = trimmed[-1].rstrip(" \t\r\n")
-    return trimmed
-
-
-def _unescaped(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    """Blanks are kept only between quotes. A tag that styles text ends a quotation."""
-    is_quoted = False
-
-    def meaning(found: re.Match[str]) -> str:
-        nonlocal is_quoted
-        code, escaped, quote, blanks = found.groups()
-        is_quoted ^= bool(quote)
-        if blanks:
-            return blanks if is_quoted else " "
-        return chr(int(code, 16)) if code else _ESCAPED.get(escaped, escaped or "")
-
-    for piece in pieces:
-        if isinstance(piece, str):
-            # Two escapes may be the halves of one character.
-            halves = _SYNTAX.sub(meaning, piece).encode("utf-16", "surrogatepass")
-            yield from filter(None, [halves.decode("utf-16", "replace")])
-        else:
-            is_quoted &= not isinstance(piece, Open | Close)
-            yield piece
-
-
-def _quoting_tags(pieces: Sequence[Piece]) -> dict[str, str]:
-    """Tags such as <a href="x">, by what is left of each when aapt2 has dropped its quotes."""
-    tags = (tag[0] for piece in pieces if isinstance(piece, str) for tag in TAG.finditer(piece))
-    return {text_of(list(_unescaped([tag]))): tag for tag in tags if _QUOTING.fullmatch(tag)}
-
-
-def _escaped(pieces: Sequence[Piece], tags: dict[str, str]) -> list[Piece]:
-    def escape(found: re.Match[str]) -> str:
-        if len(found[0]) > 1:
-            return tags.get(found[0]) or _NEEDS_ESCAPE.sub(escape, found[0])
-        return "\\" + _ESCAPES.get(found[0], f"u{ord(found[0]):04X}")
-
-    escaped = [
-        _TAG_OR_ESCAPE.sub(escape, each) if isinstance(each, str) else each for each in pieces
-    ]
-    if escaped and isinstance(escaped[0], str):
-        escaped[0] = re.sub(r"\A(?=[@?])", r"\\", re.sub(r"\A ", r"\\u0020", escaped[0]))
-    if escaped and isinstance(escaped[-1], str):
-        escaped[-1] = re.sub(r" \Z", r"\\u0020", escaped[-1])
-    return escaped
-
+from dragoman.results import FileWarning, TranslationWarning, WarningCode
 
 _REVIEW = " Dragoman: review this machine translation"
 _LEFT = " Dragoman: not translated"
-
-
-def _kind_of(element: Element) -> str:
-    name = local_name(element)
-    return element.get("type", "") if name == "item" else name.replace("string-array", "array")
-
-
-def _was_left(element: Element) -> bool:
-    """Whether an earlier run wrote the source's text here, for want of a sound translation."""
-    comment = _our_comment(element)
-    return comment is not None and (comment.text or "").startswith(_LEFT)
-
-
-class _Resource:
-    def __init__(
-        self,
-        element: Element,
-        source: Element | None,
-        request: FileRequest,
-        warnings: list[FileWarning],
-    ) -> None:
-        """With a `source`, the element holds an earlier translation of that. Adds to `warnings`."""
-        self.element = element
-        self._warnings = warnings
-        self._place = f"{_kind_of(element)} {element.get('name', '')}"
-        self._strings: list[tuple[_AndroidString, Element]] = []  # each with where it is written
-        self._forms: list[PluralForm] = []
-        self._new_items: list[Element] = []  # of a plural
-        self._reasons: list[str] = []
-        if _kind_of(element) == "array":
-            self._read_array(source)
-        elif source is None and _kind_of(element) == "plurals":
-            self._read_plurals(request)
-        elif source is None:
-            self._read(self._place, element, element)
-        self.units = [unit for form in self._forms for unit in form.units] or [
-            string.unit for string, _ in self._strings
-        ]
-
-    def _read(self, place: str, source: Element, into: Element) -> None:
-        if self._is_text(place, source):
-            self._strings.append((_AndroidString(place, source), into))
-
-    def _is_text(self, place: str, source: Element) -> bool:
-        if _has_open_quote(source):
-            self._warnings.append(skipped(place, "a quotation runs into or across its xliff:g"))
-            return False
-        return not _is_reference(source)
-
-    def _read_array(self, source: Element | None) -> None:
-        """Items have no names, so those that the source has gained are taken to be its last."""
-        items, start = self.element.findall("item"), 0
-        if source is not None:
-            start, wanted = len(items), source.findall("item")
-            if start != len(wanted):
-                self._reasons.append(f"it had {start} items, and its source has {len(wanted)}")
-                self._warnings.append(skipped(self._place, f"{self._reasons[0]}; check them"))
-            for item in map(copy.deepcopy, wanted[start:]):
-                xml_file.append(self.element, item)
-                items.append(item)
-        for number, item in enumerate(items[start:], start + 1):
-            self._read(f"{self._place}, item {number}", item, item)
-
-    def _read_plurals(self, request: FileRequest) -> None:
-        items = {item.get("quantity", ""): item for item in self.element.iterfind("item")}
-        sources = {
-            quantity: _AndroidString(self._place, item).unit.source
-            for quantity, item in items.items()
-        }
-
-        def make_unit(quantity: str, category: str) -> Unit:
-            item = copy.deepcopy(items[category])
-            item.set("quantity", quantity)
-            self._new_items.append(item)
-            string = _AndroidString(f"{self._place}, {quantity}", items[category])
-            self._strings.append((string, item))
-            return string.unit
-
-        if items and all(self._is_text(self._place, item) for item in items.values()):
-            self._forms += plural_forms(sources, request, make_unit).values()
-
-    def write(self, mark_all: bool) -> None:
-        """What was rejected keeps the source's text, which is what Android would fall back to."""
-        for form in self._forms:
-            form.settle()
-        written = [string.write(into) for string, into in self._strings]
-        is_left = not (all(written) if self._forms else any(written))
-        if is_left:
-            for unit in self.units:
-                unit.translation = None
-        elif self._forms:
-            self._replace_items()
-        reasons = self._reasons + [each.message for unit in self.units for each in unit.warnings]
-        is_changed = any(unit.translation not in (None, unit.text) for unit in self.units)
-        if (old := _our_comment(self.element)) is not None:
-            xml_file.remove(old)
-        if reasons or (mark_all and is_changed):
-            text = "; ".join([_LEFT if is_left else _REVIEW, *dict.fromkeys(reasons)])
-            comment = etree.Comment(re.sub("-(?=-)", "- ", xml_safe(text)) + " ")
-            xml_file.insert_before(self.element, comment)
-
-    def _replace_items(self) -> None:
-        old_items = self.element.findall("item")
-        for item in reversed(self._new_items):
-            xml_file.insert_after(old_items[-1], item)
-        for item in old_items:
-            xml_file.remove(item)
-
-
-def _our_comment(element: Element) -> Element | None:
-    for node in element.itersiblings(preceding=True):
-        if local_name(node):
-            break
-        if (node.text or "").startswith((_REVIEW, _LEFT)):
-            return node
-    return None
-
-
 _TOOLS = "http://schemas.android.com/tools"
 _LOCALE = f"{{{_TOOLS}}}locale"
+_LIMIT = re.compile(r"CHAR[ _]LIMIT ?[=:] ?([1-9][0-9]{0,5})")  # in a comment, as Android's own
+_COPIED_PART = re.compile(r"</?(?:\w+:)?g(?: [^<>]*)?>")
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
-    file, warnings = _read(data, request), list[FileWarning]()
-    source, kept = known_language(file.root.get(_LOCALE)), dict[Element, Element]()
-    elements = [each for each in file.root if _is_translatable(each)]
-    if request.earlier_output is not None:
-        with reading_earlier_output():
-            earlier = _read(request.earlier_output, replace(request, encoding=None))
-        check_earlier_language(earlier.root.get(_LOCALE), request.target)
-        kept = _keep_translations(earlier, file)
-        if kept and not known_language(earlier.root.get(_LOCALE)):
-            warnings.append(language_assumed(request.target))
-    resources = [_Resource(each, kept.get(each), request, warnings) for each in elements]
-    resources = [each for each in resources if each.units]
+@dataclass(slots=True, eq=False)
+class _Item:
+    """A string, an item of an array or of a plural, or the whole of any other resource."""
 
-    def merge() -> bytes:
-        for resource in resources:
-            resource.write(request.mark_all_for_review)
-        _set_locale(file.root, request.target)
+    unit: KeyedUnit
+    source: Element | None
+    element: Element | None  # in the output
+    numbers: Numbers = ()
+    forms: Sequence[str] = ()  # the texts of the source's plural
+    string: AndroidString | None = None
+    form: PluralForm | None = None
+
+
+@dataclass(slots=True, eq=False)
+class _Resource:
+    key: str
+    kind: str
+    place: str
+    source: Element | None
+    element: Element | None  # in the earlier output
+    items: list[_Item] = field(default_factory=list)
+
+
+class AndroidFile:
+    def __init__(self, data: bytes, request: FileRequest) -> None:
+        self._request, self._warnings = request, list[FileWarning]()
+        self._source = _read(data, request)
+        self._earlier, olds = None, dict[str, Element]()
+        if request.earlier_output is not None:
+            with reading_earlier_output():
+                self._earlier = _read(request.earlier_output, replace(request, encoding=None))
+            stated, olds = self._earlier.root.get(_LOCALE), dict(_keyed(self._earlier.root))
+            check_earlier_language(stated, request.target)
+            if olds and not request.recorded and not known_language(stated):
+                self._warnings.append(language_assumed(request.target))
+        self._resources = [
+            self._listed(key, each, olds.pop(key, None)) for key, each in _keyed(self._source.root)
+        ]
+        self._resources += [self._listed(key, None, each) for key, each in olds.items()]
+        self._items = {item.unit: item for each in self._resources for item in each.items}
+        self.units = list(self._items)
+
+    def _listed(self, key: str, source: Element | None, old: Element | None) -> _Resource:
+        model = old if source is None else source
+        assert model is not None
+        kind = _kind_of(model)
+        resource = _Resource(key, kind, f"{kind} {model.get('name', '')}", source, old)
+        is_fixed = source is not None and not _is_translatable(source)
+        if is_fixed and old is None:
+            return resource
+        if kind == "array":
+            self._list_array(resource)
+        elif kind == "plurals":
+            self._list_plurals(resource, is_fixed)
+        else:
+            self._add(resource, key, key, resource.place, source, old)
+        if source is None:  # an item that a person has added goes with the rest
+            known = next((each.unit.was for each in resource.items if each.unit.was), None)
+            for item in resource.items:
+                item.unit.was = item.unit.was or known
+        for item in resource.items if is_fixed else ():
+            item.unit.is_text, item.unit.is_fixed = False, True
+        return resource
+
+    def _add(
+        self,
+        resource: _Resource,
+        key: str,
+        was: str | None,
+        place: str,
+        source: Element | None,
+        old: Element | None,
+    ) -> _Item:
+        text_of = shown_text if resource.kind in ("string", "array", "plurals") else _value_of
+        text = None if source is None else text_of(source)
+        translation = None if old is None else text_of(old)
+        row = None if was is None else self._request.recorded.get(was)
+        unit = KeyedUnit(key, place, text, translation or (None if text else translation))
+        unit.was = was if row else None
+        model = old if source is None else source
+        unit.is_text = model is not None and not is_reference(model)
+        unit.is_text &= text_of is shown_text and has_letters(text or translation)
+        if resource.source is not None and (comments := _comments_above(resource.source)):
+            unit.note = " ".join((comments[-1].text or "").split())
+        if resource.element is not None and source is not None:
+            is_copy = translation == text
+            comment = _our_comment(resource.element) if is_copy or (row and row.warnings) else None
+            unit.is_marked = comment is not None if row and row.warnings else None
+            was_left = row is None and comment is not None and _LEFT in (comment.text or "")
+            unit.is_draft = is_copy and (was_left or not _is_translatable(resource.element))
+        resource.items.append(item := _Item(unit, source, old))
+        return item
+
+    def _list_array(self, resource: _Resource) -> None:
+        sources, olds = _items_of(resource.source), _items_of(resource.element)
+        recorded = self._recorded_items.get(resource.key, {})
+        if not recorded and olds and sources and len(olds) != len(sources):
+            reason = f"it had {len(olds)} items, and its source has {len(sources)}; check them"
+            self._warnings.append(skipped(resource.place, reason))
+        texts = [[frozenset([digest(shown_text(i))]) for i in each] for each in (sources, olds)]
+        for new, was, old in match_items(texts[0], recorded, texts[1]):
+            index = old or 0 if new is None else new
+            self._add(
+                resource,
+                f"{resource.key}/{index}",
+                None if was is None else f"{resource.key}/{was}",
+                f"{resource.place}, item {index + 1}",
+                None if new is None else sources[new],
+                None if old is None else olds[old],
+            )
+
+    @cached_property
+    def _recorded_items(self) -> dict[str, dict[int, list[Recorded]]]:
+        arrays: dict[str, dict[int, list[Recorded]]] = {}
+        for key, row in self._request.recorded.items():
+            if found := re.fullmatch(r"(array/.*)/([0-9]{1,9})", key):
+                arrays.setdefault(found[1], {})[int(found[2])] = [row]
+        return arrays
+
+    def _list_plurals(self, resource: _Resource, is_fixed: bool) -> None:
+        sources, olds = (
+            {item.get("quantity", ""): item for item in _items_of(each)}
+            for each in (resource.source, resource.element)
+        )
+        texts = {quantity: shown_text(item) for quantity, item in sources.items()}
+        plan: dict[str, tuple[str, Numbers]] = {quantity: (quantity, ()) for quantity in sources}
+        if sources and not is_fixed and not any(map(is_reference, sources.values())):
+            plan = plural_plan(texts, self._request)
+        for quantity in (*plan, *(each for each in olds if each not in plan)):
+            key, place = f"{resource.key}/{quantity}", f"{resource.place}, {quantity}"
+            category, numbers = plan.get(quantity, (None, ()))
+            source = None if category is None else sources[category]
+            item = self._add(resource, key, key, place, source, olds.get(quantity))
+            item.unit.kind, item.numbers, item.forms = quantity, numbers, list(texts.values())
+
+    def fault_of(self, unit: KeyedUnit, text: str) -> str | None:
+        item = self._items[unit]
+        is_new_markup = _is_markup(item) and text != unit.translation
+        if item.source is not None and is_new_markup and parsed_markup(text, item.source) is None:
+            return "the translation's tags are not well-formed XML"
+        source, text, *forms = (
+            _COPIED_PART.sub("", each) for each in (unit.source or "", text, *item.forms)
+        )
+        return fault_of_correction(source, text, forms, unit.kind)
+
+    def extraction(self) -> Extraction:
+        for unit, item in self._items.items():
+            if unit.action is not Action.TRANSLATE or not unit.is_text or item.source is None:
+                continue
+            if has_open_quote(item.source):
+                reason = "a quotation runs into or across its xliff:g"
+                self._warnings.append(skipped(unit.place, reason))
+                continue
+            item.string = AndroidString(unit.place, item.source)
+            item.form = PluralForm(item.string.unit, item.numbers, self._request.target)
+            unit.units = item.form.units
+            limit = _LIMIT.search(unit.note)
+            for each in unit.units:
+                each.max_characters = int(limit[1]) if limit else None
+        return Extraction(
+            units=[each for unit in self.units for each in unit.units],
+            merge=self._merge,
+            skipped=self._warnings,
+            source=known_language(self._source.root.get(_LOCALE)),
+        )
+
+    def _merge(self) -> bytes:
+        file = self._earlier or self._source
+        due = {each for each in self._resources if _has_changes(each)}
+        if self._request.earlier_output and not due:
+            return self._request.earlier_output
+        known = {each.text for each in file.root.iter(etree.Comment)}
+        last = None
+        for resource in self._resources:
+            if resource in due:
+                if resource.element is None and resource.source is not None:
+                    self._add_to_output(resource, resource.source, last, known)
+                self._write(resource)
+            if resource.source is not None and resource.element is not None:
+                last = resource.element
+        file.take_doctype_of(self._source)
+        _set_locale(file.root, self._request.target)
         return file.to_bytes()
 
-    return Extraction(
-        units=[unit for resource in resources for unit in resource.units],
-        merge=merge,
-        skipped=warnings,
-        kept=len(kept.keys() - {resource.element for resource in resources}),
-        source=source,
-    )
+    def _add_to_output(
+        self, resource: _Resource, source: Element, last: Element | None, known: set[str | None]
+    ) -> None:
+        """After `last`, and with those of its comments that the output lacks."""
+        element = resource.element = copy.deepcopy(source)
+        if self._earlier is not None:
+            xml_file.add(self._earlier.root, element, last)
+            for comment in _comments_above(source):
+                if comment.text not in known:
+                    xml_file.insert_before(element, copy.deepcopy(comment))
+        else:
+            self._source.root.replace(source, element)
+        if resource.kind != "plurals":
+            copies = _items_of(element) if resource.kind == "array" else [element]
+            for item, own in zip(resource.items, copies, strict=True):
+                item.element = own
+
+    def _write(self, resource: _Resource) -> None:
+        element, items = resource.element, resource.items
+        assert element is not None
+        staying = [each for each in items if each.unit.action is not Action.REMOVE]
+        marked = _our_comment(element)
+        if marked is not None:
+            xml_file.remove(marked)
+        if resource.source is None and not staying:
+            xml_file.remove(element)
+            return
+        if resource.source is not None and _is_translatable(resource.source):
+            element.attrib.pop("translatable", "")
+        warnings = list[TranslationWarning]()
+        for item in staying:
+            unit = item.unit
+            if unit.action is not Action.KEEP or (unit.source and unit.translation is None):
+                _write_item(item)
+                warnings += unit.all_warnings()
+            elif marked is not None and unit.was and unit.translation is not None:
+                row = self._request.recorded.get(unit.was)
+                is_ours = row and not row.is_persons and row.output == digest(unit.translation)
+                warnings += row.warnings if row and is_ours else ()
+        if resource.kind in ("array", "plurals"):
+            _set_items(element, [each.element for each in staying if each.element is not None])
+        if warnings:
+            is_left = any(each.code == WarningCode.TEXT_NOT_TRANSLATED for each in warnings)
+            reasons = dict.fromkeys(each.message for each in warnings)
+            text = xml_safe("; ".join([_LEFT if is_left else _REVIEW, *reasons]))
+            xml_file.insert_before(element, etree.Comment(re.sub("-(?=-)", "- ", text) + " "))
+
+
+def read(data: bytes, request: FileRequest) -> AndroidFile:
+    return AndroidFile(data, request)
 
 
 def _read(data: bytes, request: FileRequest) -> XmlFile:
@@ -324,34 +292,96 @@ def _read(data: bytes, request: FileRequest) -> XmlFile:
     return file
 
 
+def _keyed(root: Element) -> Iterator[tuple[str, Element]]:
+    """Resources that share a name are told apart by their order."""
+    counts = Counter[str]()
+    for element in root.iterchildren(etree.Element):
+        key, product = f"{_kind_of(element)}/{element.get('name', '')}", element.get("product")
+        counts[key := f"{key}@{product}" if product else key] += 1
+        yield key if counts[key] == 1 else f"{key}#{counts[key]}", element
+
+
+def _kind_of(element: Element) -> str:
+    name = local_name(element)
+    return element.get("type", "") if name == "item" else name.replace("string-array", "array")
+
+
 def _is_translatable(element: Element) -> bool:
     if _kind_of(element) not in ("string", "array", "plurals"):
         return False
     return element.get("translatable", "").lower() != "false"
 
 
-def _key_of(element: Element) -> Hashable:
-    return _kind_of(element), element.get("name"), element.get("product")
+def _items_of(element: Element | None) -> list[Element]:
+    return [] if element is None else element.findall("item")
 
 
-def _keep_translations(earlier: XmlFile, file: XmlFile) -> dict[Element, Element]:
-    """Gives the file all that the earlier output has. Returns each kept element's source."""
-    file.keep_comments_of(earlier)
-    sources = {}
-    for old, new in carry_over(earlier.root, file.root, _key_of):
-        is_translatable = _is_translatable(new)
-        if is_translatable and _is_translatable(old) and _awaits_translation(old, new):
-            continue
-        if is_translatable:
-            sources[new] = copy.deepcopy(new)
-        new.attrib.update(old.attrib)
-        copy_content(old, new)
-    return sources
+def _value_of(element: Element) -> str:
+    """Of a colour, a style or the like."""
+    return markup_of(element, map(str.strip, texts_of(element)))
 
 
-def _awaits_translation(old: Element, source: Element) -> bool:
-    is_copy = all_text(old).split() == all_text(source).split()
-    return (not len(old) and not old.text) or (is_copy and _was_left(old))
+def _is_markup(item: _Item) -> bool:
+    return any(each is not None and len(each) for each in (item.source, item.element))
+
+
+def _has_changes(resource: _Resource) -> bool:
+    if any(item.unit.action is not Action.KEEP for item in resource.items):
+        return True
+    if resource.kind != "array" or resource.source is None:
+        return False
+    own = [i.element for i in resource.items if i.source is not None and i.element is not None]
+    return own != list(filter(set(own).__contains__, _items_of(resource.element)))
+
+
+def _write_item(item: _Item) -> None:
+    """What was rejected gets the source's text, which is what Android would fall back to."""
+    unit, source = item.unit, item.source
+    assert source is not None
+    if item.element is None:
+        item.element = copy.deepcopy(source)
+    if unit.kind:
+        item.element.set("quantity", unit.kind)
+    if unit.action is not Action.WRITE or unit.text != unit.translation:
+        is_markup = _is_markup(item)
+        copy_content(source, item.element)
+        item.element.attrib.update({k: v for k, v in source.attrib.items() if k != "quantity"})
+        if unit.action is Action.WRITE:
+            write_text(unit.text, source, item.element, is_markup=is_markup)
+        elif item.string and item.form:
+            item.form.settle()
+            item.string.write(item.element)
+    unit.written = shown_text(item.element) if unit.is_text else unit.source
+
+
+def _set_items(parent: Element, wanted: list[Element]) -> None:
+    present = _items_of(parent)
+    is_there, is_wanted = set(present).__contains__, set(wanted).__contains__
+    is_in_order = list(filter(is_there, wanted)) == list(filter(is_wanted, present))
+    last = None
+    for item in wanted:
+        if not is_there(item):
+            xml_file.add(parent, item, last)
+        elif not is_in_order and last is not None:
+            xml_file.remove(item)
+            xml_file.insert_after(last, item)
+        last = item
+    for item in present:
+        if not is_wanted(item):
+            xml_file.remove(item)
+
+
+def _comments_above(element: Element) -> list[Element]:
+    comments, node = [], element.getprevious()
+    while node is not None and not local_name(node):
+        comments.append(node)
+        node = node.getprevious()
+    return comments[::-1]
+
+
+def _our_comment(element: Element) -> Element | None:
+    ours = (e for e in _comments_above(element) if (e.text or "").startswith((_REVIEW, _LEFT)))
+    return next(ours, None)
 
 
 def _set_locale(root: Element, tag: str) -> None:

@@ -19,13 +19,15 @@ from dragoman.documents.locales.keyed.tree import (
     line_of,
 )
 from dragoman.documents.locales.keyed.values import value_with_pipes
-from dragoman.documents.unit import Extraction, FileRequest
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile, brief
 
 _COMMENT = re.compile(r"//[^\r\n]*+|/\*(?s:.*?)\*/")
 _BLANK = re.compile(rf"(?:[ \t\r\n]++|{_COMMENT.pattern})*+")
 _STRING = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+"')
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
+# Most entries are like this, and are read in one step.
+_PLAIN_ENTRY = re.compile(r'"([^"\\\r\n]*+)" *+: *+("[^"\\\r\n]*+"),')
 _DECODER = json.JSONDecoder(strict=False)  # which lets a string hold a tab
 
 
@@ -45,7 +47,8 @@ class _Reader:
 
     def _next(self) -> str:
         """Moves to the next character that is neither blank nor in a comment."""
-        self._take(_BLANK)
+        if blank := _BLANK.match(self._text, self._position):
+            self._position = blank.end()
         return self._text[self._position : self._position + 1]
 
     def _take(self, pattern: re.Pattern[str]) -> str | None:
@@ -93,6 +96,11 @@ class _Reader:
             start = self._position
             self._values += 1
             check_count(self._values)
+            if not is_list and (plain := _PLAIN_ENTRY.match(self._text, start)):
+                value = Scalar(*plain.span(2), plain[2][1:-1])
+                collection.entries.append(Entry(plain[1], start, plain.end(1) + 1, value))
+                self._position = plain.end()
+                continue
             if is_list:
                 collection.add_item(start, self._value(depth))
             else:
@@ -115,6 +123,5 @@ _JSON = Syntax(
 )
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = KeyedFile(data, request, _JSON, value_with_pipes, is_ascii=escapes_all_but_ascii)
-    return file.extraction()
+def read(data: bytes, request: FileRequest) -> KeyedFile:
+    return KeyedFile(data, request, _JSON, value_with_pipes, is_ascii=escapes_all_but_ascii)

@@ -49,10 +49,10 @@ def fault_of(source: str, translation: str) -> str | None:
     """Why a program could not use the translation in place of the source."""
     if CHOICE_START.search(source):
         return _fault_of_icu(source, translation)
-    old_syntax = Counter(_syntax(source))
+    old_syntax = Counter(syntax_of(source))
     # Laravel shows a :word that it has no value for, so a new one does no harm.
     new_syntax = Counter(
-        each for each in _syntax(translation) if each[0] != ":" or each in old_syntax
+        each for each in syntax_of(translation) if each[0] != ":" or each in old_syntax
     )
     if fault := _difference(old_syntax, new_syntax):
         return fault
@@ -63,12 +63,12 @@ def fault_of(source: str, translation: str) -> str | None:
         return "the translation reordered placeholders that have no numbers"
     if any(each["printf"] for each in old) and source.count("%") != translation.count("%"):
         return "the translation changed a % sign, which the program would take for a placeholder"
-    if _tags_nest(source) and not _tags_nest(translation):
+    if tags_nest(source) and not tags_nest(translation):
         return "the translation's tags do not nest"
     return None
 
 
-def _syntax(text: str) -> Iterator[str]:
+def syntax_of(text: str) -> Iterator[str]:
     """The placeholders, the tags, and any other sign that could start one."""
     yield from (each[0] for each in PLACEHOLDER.finditer(text))
     text = PLACEHOLDER.sub("…", text)
@@ -83,7 +83,7 @@ def _difference(old: Counter[str], new: Counter[str]) -> str | None:
     return None
 
 
-def _tags_nest(text: str) -> bool:
+def tags_nest(text: str) -> bool:
     tags = [tag for tag in TAG.finditer(text) if not tag["is_empty"]]
     closed = {tag["name"] for tag in tags if tag["closes"]}
     opened: list[str] = []
@@ -105,13 +105,13 @@ def _fault_of_icu(source: str, translation: str) -> str | None:
         new = read_message(translation, 0, len(translation))
     except Malformed as error:
         return f"the translation is no ICU message: {error}"
-    (old_ever, old_always), (new_ever, new_always) = _icu_syntax(old), _icu_syntax(new)
+    (old_ever, old_always), (new_ever, new_always) = icu_syntax(old), icu_syntax(new)
     return _difference(Counter(old_ever), Counter(new_ever)) or _difference(
         Counter(old_always), Counter(new_always & old_always)
     )
 
 
-def _icu_syntax(nodes: Iterable[Node], ordinal: str | None = None) -> tuple[set[str], set[str]]:
+def icu_syntax(nodes: Iterable[Node], ordinal: str | None = None) -> tuple[set[str], set[str]]:
     """The syntax that some wording has, and that every wording has.
 
     The number of an `ordinal` does not count, since it may be written out as a word.
@@ -120,7 +120,7 @@ def _icu_syntax(nodes: Iterable[Node], ordinal: str | None = None) -> tuple[set[
     for node in nodes:
         if isinstance(node, Choice):
             inner = node.name if node.kind == "selectordinal" else ordinal
-            found = [_icu_syntax(branch, inner) for branch in node.branches.values()]
+            found = [icu_syntax(branch, inner) for branch in node.branches.values()]
             ever.update(*(each for each, _ in found), [f"{{{node.name}, {node.kind}}}"])
             if node.kind == "select":
                 ever.update(f"{key} {{…}}" for key in node.branches)
@@ -129,5 +129,5 @@ def _icu_syntax(nodes: Iterable[Node], ordinal: str | None = None) -> tuple[set[
             texts.append("" if name == ordinal else f"{{{name}}}")
         else:
             texts.append(node.raw if isinstance(node, Argument) else str(node))
-    always.update(_syntax("".join(texts)))
+    always.update(syntax_of("".join(texts)))
     return ever | always, always

@@ -4,7 +4,7 @@ The model reads "25 files" for "%d files", with a number of the form's own, so t
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from dragoman.documents.locales.placeholders import PLACEHOLDER
@@ -65,24 +65,20 @@ def _source_category(sources: Mapping[str, str], numbers: Numbers, language: str
     return general if hides_number and not is_alike else category
 
 
-def plural_forms(
-    sources: Mapping[str, str],
-    request: FileRequest,
-    make_unit: Callable[[str, str], Unit],
-    forms: Mapping[str, Numbers] | None = None,
-) -> dict[str, "PluralForm"]:
-    """A form for each of the target's categories, or for each of `forms`.
+def plural_plan(
+    sources: Mapping[str, str], request: FileRequest, forms: Mapping[str, Numbers] | None = None
+) -> dict[str, tuple[str, Numbers]]:
+    """For each of the target's categories, or each of `forms`: what to make it from.
 
-    `sources` has the source's texts by category. `make_unit` gets the name of a form, and the
-    category of the text to translate it from.
+    That is the category of one of the `sources`, and the numbers to give a `PluralForm`.
     """
-    made = {}
+    plan = {}
     for name, numbers in (plural_categories(request.target) if forms is None else forms).items():
         category = _source_category(sources, numbers, request.source)
         if category != "one":  # "1 files" would mislead the model
             numbers = tuple(number for number in numbers if number != 1)
-        made[name] = PluralForm(make_unit(name, category), numbers, request.target)
-    return made
+        plan[name] = category, numbers
+    return plan
 
 
 class PluralForm:
@@ -95,7 +91,7 @@ class PluralForm:
         self.unit = unit
         self._language = language
         self.units = [unit]
-        self._count = _count_in(unit.text)
+        self._count = count_in(unit.text)
         way = Taken(_CHOICE, Branch("other", numbers))
         self._wording = Wording(self._nodes(unit.text), (way,))
         if len(self._wording.readings) > 1:
@@ -155,7 +151,7 @@ def _shown_as(reading: Reading, nodes: Sequence[Node]) -> str:
     return "".join(node if isinstance(node, str) else slots.get(node, "") for node in nodes)
 
 
-def _count_in(text: str) -> str | None:
+def count_in(text: str) -> str | None:
     """The placeholder that shows the number, unless several could."""
     for pattern in _LIKELIEST_COUNTS:
         if found := pattern.findall(text.replace("%%", "  ")):

@@ -1,10 +1,14 @@
 """gettext's catalogues and templates. Empty and fuzzy entries are translated."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
+from dragoman.documents.keyed_units import Action, KeyedUnit, digest
 from dragoman.documents.locales import po_history
+from dragoman.documents.locales.corrections import fault_of_correction
 from dragoman.documents.locales.message import MessageUnit
-from dragoman.documents.locales.plurals import Numbers, PluralForm, plural_forms
+from dragoman.documents.locales.plurals import Numbers, PluralForm, plural_plan
 from dragoman.documents.locales.po_catalog import Catalog, Entry, numbers_by_form, usual_plural_rule
 from dragoman.documents.locales.po_directives import fault_of_directives, formats_of
 from dragoman.documents.locales.stated_language import (
@@ -15,50 +19,66 @@ from dragoman.documents.locales.stated_language import (
     other_language_left_out,
     reading_earlier_output,
 )
-from dragoman.documents.unit import Extraction, FileRequest, Unit
+from dragoman.documents.unit import Extraction, FileRequest, Recorded
 from dragoman.documents.xml_tree import xml_safe
 from dragoman.errors import InvalidFile, brief
-from dragoman.results import FileWarning
+from dragoman.results import FileWarning, TranslationWarning
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
-    catalog, warnings = Catalog(data, request), list[FileWarning]()
-    source, doubted = known_language(catalog.get("X-Source-Language")), set[Entry]()
-    if is_other_language(catalog.language, request.target):
-        if any(any(entry.translations) for entry in catalog.messages):
-            warnings.append(other_language_left_out(catalog.language))
-        po_history.make_template(catalog)
-    catalogs = [catalog]
-    if request.earlier_output is not None:
-        with reading_earlier_output():
-            catalogs.append(earlier := Catalog(request.earlier_output, request))
-        check_earlier_language(earlier.language, request.target)
-    if any(map(_has_translations_of_no_language, catalogs)):
-        warnings.append(language_assumed(request.target))
-    all_numbers = [_settle_header(each, request.target) for each in catalogs]
-    if request.earlier_output not in (None, data):
-        doubted = po_history.update(catalogs[-1], catalog)
-    catalog = catalogs[-1]
-    messages = [
-        _Message(entry, all_numbers[-1], request)
-        for entry in catalog.messages
-        if entry not in doubted
-    ]
-    messages = [message for message in messages if message.units]
+class PoFile:
+    def __init__(self, data: bytes, request: FileRequest) -> None:
+        self._request, self._warnings = request, list[FileWarning]()
+        catalog, doubted = Catalog(data, request), set[Entry]()
+        self._language = known_language(catalog.get("X-Source-Language"))
+        if is_other_language(catalog.language, request.target):
+            if any(any(entry.translations) for entry in catalog.messages):
+                self._warnings.append(other_language_left_out(catalog.language))
+            po_history.make_template(catalog)
+        catalogs, wanted = [catalog], {entry.key for entry in catalog.messages}
+        if request.earlier_output is not None:
+            with reading_earlier_output():
+                catalogs.append(earlier := Catalog(request.earlier_output, request))
+            check_earlier_language(earlier.language, request.target)
+        if any(map(_has_translations_of_no_language, catalogs)):
+            self._warnings.append(language_assumed(request.target))
+        numbers = [_settle_header(each, request.target) for each in catalogs][-1]
+        if request.earlier_output not in (None, data):
+            doubted = po_history.update(catalogs[-1], catalog)
+        self._catalog = catalogs[-1]
+        self._messages, counts = list[_Message](), Counter[str]()
+        for entry in self._catalog.messages:
+            counts[key := "\x04".join(each for each in entry.key if each is not None)] += 1
+            key += f"\x04{counts[key]}" * (counts[key] > 1)  # as in another domain
+            self._messages.append(message := _Message(entry, key, numbers, request))
+            if entry.key in wanted:
+                message.list_forms(is_doubted=entry in doubted)
+            else:
+                message.list_gone()
+        self._message_of = {unit: each for each in self._messages for unit in each.units}
+        self.units = list(self._message_of)
 
-    def merge() -> bytes:
-        width = catalog.width
-        for message in messages:
-            message.write(width, request.mark_all_for_review)
-        return catalog.to_bytes()
+    def fault_of(self, unit: KeyedUnit, text: str) -> str | None:
+        return self._message_of[unit].fault_of(unit, text)
 
-    return Extraction(
-        units=[unit for message in messages for unit in message.units],
-        merge=merge,
-        skipped=warnings,
-        kept=len(catalog.messages) - len(messages),
-        source=source,
-    )
+    def extraction(self) -> Extraction:
+        for message in self._messages:
+            message.prepare()
+        return Extraction(
+            units=[each for unit in self.units for each in unit.units],
+            merge=self._merge,
+            skipped=self._warnings,
+            source=self._language,
+        )
+
+    def _merge(self) -> bytes:
+        width = self._catalog.width
+        for message in self._messages:
+            message.write(width)
+        return self._catalog.to_bytes()
+
+
+def read(data: bytes, request: FileRequest) -> PoFile:
+    return PoFile(data, request)
 
 
 def _has_translations_of_no_language(catalog: Catalog) -> bool:
@@ -95,57 +115,137 @@ def _usual_numbers(language: str) -> list[Numbers]:
 
 
 class _Message:
-    """An entry, with a unit for each msgstr that it still needs."""
+    """An entry, with a unit for each of its msgstr."""
 
-    def __init__(self, entry: Entry, numbers: Sequence[Numbers], request: FileRequest) -> None:
-        self._entry = entry
-        count = len(numbers) if "msgid_plural" in entry.fields else 1
-        kept = [] if po_history.is_outdated(entry) else entry.translations
-        kept = kept if any(kept[count:]) else kept[:count]  # a template has two forms
-        self._texts = kept + [""] * (count - len(kept))
-        self._needed: dict[int, MessageUnit] = {}
-        self._forms: list[PluralForm] = []
-        empty = [index for index in range(count) if not self._texts[index]]
-        sources = self._sources()
+    def __init__(
+        self, entry: Entry, key: str, numbers: Sequence[Numbers], request: FileRequest
+    ) -> None:
+        self._entry, self._key, self._request = entry, key, request
+        self._is_plural = "msgid_plural" in entry.fields
+        self._numbers = numbers if self._is_plural else [()]
+        self._place = f"line {entry.line}, msgid {brief(entry.get('msgid'))}"
+        self._needed: dict[KeyedUnit, tuple[MessageUnit, PluralForm]] = {}
+        self.units: list[KeyedUnit] = []
 
-        def make_unit(index: str, category: str) -> Unit:
-            place = f"line {entry.line}, msgid {brief(entry.get('msgid'))}"
-            is_java = "java" in formats_of(entry.flags)
-            unit = MessageUnit(place, sources[category], doubles_apostrophes=is_java)
-            return self._needed.setdefault(int(index), unit)
+    def _add(self, source: str | None, translation: str) -> Recorded | None:
+        index = len(self.units)
+        key = f"{self._key}[{index}]" if index else self._key
+        row = self._request.recorded.get(key)
+        unit = KeyedUnit(key, self._place, source, translation or None, key if row else None)
+        unit.kind = f"form {index}" if self._is_plural else ""
+        self.units.append(unit)
+        return row
 
-        if "msgid_plural" in entry.fields:
-            forms = {str(index): numbers[index] for index in empty}
-            self._forms += plural_forms(sources, request, make_unit, forms).values()
-            self.units = [unit for form in self._forms for unit in form.units]
-        else:
-            self.units = [make_unit("0", "other") for _ in empty]
+    def list_gone(self) -> None:
+        for text in self._entry.translations:
+            self._add(None, text)
+
+    def list_forms(self, *, is_doubted: bool) -> None:
+        """`is_doubted` if a person made it fuzzy, as far as the two files show it."""
+        entry, sources = self._entry, self._sources()
+        texts, is_fuzzy = entry.translations, "fuzzy" in entry.flags
+        is_outdated = is_fuzzy and not is_doubted and po_history.is_outdated(entry)
+        notes = [line[2:].strip() for line in entry.comments if line.startswith("#.")]
+        note = " ".join(filter(None, [entry.get("msgctxt"), *notes]))
+        for index, (category, _) in enumerate(self._plan()):
+            row = self._add(sources[category], texts[index] if index < len(texts) else "")
+            unit = self.units[-1]
+            unit.note, unit.is_marked = note, is_fuzzy
+            unit.is_draft = is_outdated and not (row and row.output)
+
+    def _plan(self) -> list[tuple[str, Numbers]]:
+        if not self._is_plural:
+            return [("other", ())]
+        forms = {str(index): numbers for index, numbers in enumerate(self._numbers)}
+        return list(plural_plan(self._sources(), self._request, forms).values())
 
     def _sources(self) -> dict[str, str]:
         singular = self._entry.get("msgid") or ""
         return {"one": singular, "other": self._entry.get("msgid_plural") or singular}
 
-    def write(self, width: int | None, mark_all: bool) -> None:
-        """A message with a form that was rejected stays as it is, so gettext shows its source."""
+    def fault_of(self, unit: KeyedUnit, text: str) -> str | None:
+        source = unit.source or ""
+        if self._is_plural:  # a form may leave the number out only if it is for very few
+            is_general = len(self._numbers[self.units.index(unit)]) > 2
+            return fault_of_correction(source, text, self._sources().values(), "other" * is_general)
+        fault = fault_of_correction(source, text)
+        if not fault and "%" in source + text and text.count("%") != source.count("%"):
+            return fault_of_directives(self._entry.flags, source, text)
+        return fault
+
+    def prepare(self) -> None:
+        if all(unit.action is not Action.TRANSLATE for unit in self.units):
+            return
+        flags = self._entry.flags
+        limits = (re.fullmatch(r"max-length:([1-9][0-9]{0,5})", each) for each in flags)
+        limit = next((int(each[1]) for each in limits if each), None)  # as Weblate writes it
+        is_java = "java" in formats_of(flags)
+        for unit, (_, numbers) in zip(self.units, self._plan(), strict=True):
+            if unit.action is Action.TRANSLATE:
+                message = MessageUnit(self._place, unit.source or "", doubles_apostrophes=is_java)
+                form = PluralForm(message, numbers, self._request.target)
+                self._needed[unit], unit.units = (message, form), form.units
+                for each in form.units:
+                    each.max_characters = limit
+
+    def write(self, width: int | None) -> None:
+        """A message with a form that was rejected is not used, so gettext shows its source."""
         entry = self._entry
-        for form in self._forms:
+        changed = [unit for unit in self.units if unit.action is not Action.KEEP]
+        if not changed:
+            return
+        if changed[0].action is Action.REMOVE:
+            entry.make_obsolete()
+            return
+        for _, form in self._needed.values():
             form.settle()
-        texts = {index: self._checked(unit) for index, unit in self._needed.items()}
-        reasons = dict.fromkeys(each.message for unit in self.units for each in unit.warnings)
+        texts = {
+            unit: self._checked(self._needed[unit][0]) if unit in self._needed else unit.text
+            for unit in changed
+        }
+        warnings = [each for unit in changed for each in unit.all_warnings()]
+        warnings += [each for unit in self.units if unit not in texts for each in self._left(unit)]
         entry.remove_comments(po_history.REVIEW)
         if all(texts.values()):
-            is_fuzzy = mark_all or bool(reasons) or ("fuzzy" in entry.flags and any(self._texts))
-            new = [texts.get(index) or text for index, text in enumerate(self._texts)]
-            entry.remove_comments(po_history.SIGNATURE)
-            po_history.replace_translations(entry, new, None if "no-wrap" in entry.flags else width)
-            entry.add_comments([po_history.signature_of(entry)])
-            entry.set_fuzzy(is_fuzzy)
+            self._write_texts(texts, None if "no-wrap" in entry.flags else width, bool(warnings))
         else:
-            for unit in self.units:
-                unit.translation = None
+            for each in (each for unit in changed for each in unit.units):
+                each.translation = None
             if not any(entry.translations):
-                entry.set_translations(self._texts)
-        entry.add_comments([po_history.REVIEW + " ".join(reason.split()) for reason in reasons])
+                entry.set_translations([""] * len(self.units))
+            elif any(unit.translation for unit in changed):
+                entry.remove_comments(po_history.SIGNATURE)
+                entry.set_fuzzy(True)
+        reasons = dict.fromkeys(" ".join(each.message.split()) for each in warnings)
+        entry.add_comments([po_history.REVIEW + reason for reason in reasons])
+
+    def _left(self, unit: KeyedUnit) -> Sequence[TranslationWarning]:
+        """The warnings of a form that is kept, while it awaits review."""
+        row = self._request.recorded.get(unit.key)
+        is_ours = row and not row.is_persons and row.output == digest(unit.translation or "")
+        return row.warnings if row and is_ours and unit.is_marked else ()
+
+    def _write_texts(
+        self, texts: dict[KeyedUnit, str | None], width: int | None, has_warnings: bool
+    ) -> None:
+        entry, kept = self._entry, [unit for unit in self.units if unit not in texts]
+        new = [texts.get(unit) or unit.translation or "" for unit in self.units]
+        surplus = [] if self.units[0].is_draft else entry.translations[len(new) :]
+        new += surplus if any(surplus) else []  # a template has two forms
+        is_persons = all(unit.is_persons for unit in texts)
+        is_fuzzy = has_warnings or any(unit.is_draft for unit in kept)
+        if is_persons:
+            entry.set_translations(new, width)
+        else:
+            is_fuzzy |= self._request.mark_all_for_review
+            is_fuzzy |= any(unit.is_marked and unit.translation for unit in kept)
+            po_history.replace_translations(entry, new, width)
+        entry.remove_comments(po_history.SIGNATURE)
+        if has_warnings or not is_persons:
+            entry.add_comments([po_history.signature_of(entry)])
+        entry.set_fuzzy(is_fuzzy)
+        for unit, text in texts.items():
+            unit.written = text
 
     def _checked(self, unit: MessageUnit) -> str | None:
         if (text := unit.translated()) is None:

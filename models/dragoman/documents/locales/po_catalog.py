@@ -90,6 +90,14 @@ class Entry:
         if not is_fuzzy:
             self.remove_comments("#|", "#~|")
 
+    def make_obsolete(self) -> None:
+        """As msgmerge does."""
+        self.is_obsolete = True
+        self.remove_comments("#:", "#.")
+        self.comments = [re.sub(r"\A#\|", "#~|", line) for line in self.comments]
+        for name, (text, written) in self.fields.items():
+            self.fields[name] = _Field(text, written.replace("\n", "\n#~ "))
+
     def remove_comments(self, *starts: str) -> None:
         self.comments = [line for line in self.comments if not line.startswith(starts)]
 

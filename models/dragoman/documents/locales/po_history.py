@@ -97,6 +97,8 @@ def _update_entry(old: Entry, new: Entry, *, output_is_newer: bool) -> None:
 def _update_comments(old: Entry, new: Entry) -> None:
     """The source knows where a message is used, and in what format. Other comments add up."""
     known = set(old.comments)
+    if known.issuperset(new.comments) and not any(line[:2] in ("#:", "#,") for line in known):
+        return
     added = [line for line in new.comments if line not in known]
     for kind in ("# ", "#."):
         old.add_comments([line for line in added if line.startswith(kind)])

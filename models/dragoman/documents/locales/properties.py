@@ -16,7 +16,7 @@ from dragoman.documents.locales.keyed.tree import (
 from dragoman.documents.locales.keyed.values import NotTranslatable, Value, translated_without
 from dragoman.documents.locales.message import MessageUnit
 from dragoman.documents.text_file import TextFile
-from dragoman.documents.unit import Extraction, FileRequest
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile
 from dragoman.results import TranslationWarning, WarningCode
 
@@ -206,14 +206,14 @@ _LEGACY_ENCODING = "cp1252"  # the standard's ISO 8859-1, with the quotes that W
 _COMMENT_LINE = re.compile(r"(?<![^\r\n])[ \t\f]*+[#!][^\r\n]*+")
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
+def read(data: bytes, request: FileRequest) -> KeyedFile:
     def is_ascii(file: TextFile) -> bool:
         """Some loaders read ISO-8859-1 and others UTF-8. Escapes are right for both."""
         is_named_unicode = (request.encoding or "").lower().startswith("utf")
         has_ascii_entries = _COMMENT_LINE.sub("", file.text).isascii()
         return file.is_guess or (has_ascii_entries and not is_named_unicode)
 
-    file = KeyedFile(
+    return KeyedFile(
         data,
         request,
         PROPERTIES,
@@ -222,4 +222,3 @@ def extract(data: bytes, request: FileRequest) -> Extraction:
         is_flat=True,
         legacy_encoding=_LEGACY_ENCODING,
     )
-    return file.extraction()

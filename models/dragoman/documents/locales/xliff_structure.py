@@ -1,13 +1,17 @@
 """Where XLIFF 1.2 and 2 keep their units, languages, states and notes."""
 
+import re
 from collections.abc import Iterator
 
 from dragoman.documents.locales import xml_file
-from dragoman.documents.xml_tree import Element, all_text, local_name, xml_safe
+from dragoman.documents.locales.markup import markup_of, texts_of
+from dragoman.documents.xml_tree import XML_SPACE, Element, all_text, local_name, xml_safe
 
 CONTAINERS = ("xliff", "file", "body", "group", "bin-unit")
 _MACHINE = ("mt-suggestion", "dragoman:needs-review")
 _US = "dragoman"
+NEW_STATES = ("new", "needs-translation", "initial")
+INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n\s*+(?<=[ \t])")
 
 
 def children(parent: Element, *names: str) -> list[Element]:
@@ -16,11 +20,29 @@ def children(parent: Element, *names: str) -> list[Element]:
 
 
 def child(parent: Element, name: str) -> Element | None:
-    return next(iter(children(parent, name)), None)
+    return next(parent.iterchildren(tag_like(parent, name)), None)
+
+
+def inherited(element: Element, attribute: str) -> str | None:
+    node: Element | None = element
+    while node is not None and not node.get(attribute):
+        node = node.getparent()
+    return None if node is None else node.get(attribute)
+
+
+def text_of(element: Element | None) -> str:
+    """Of a source or a target, without its indentation. If it has codes in it, that is XML."""
+    if element is None:
+        return ""
+    texts = list(texts_of(element))
+    if any("\n" in each for each in texts) and inherited(element, XML_SPACE) != "preserve":
+        texts = [INDENTATION.sub(" ", each) for each in texts]
+    return markup_of(element, iter(texts)) if len(element) else texts[0]
 
 
 def tag_like(element: Element, name: str) -> str:
-    return str(element.tag).removesuffix(local_name(element)) + name
+    tag = str(element.tag)
+    return tag[: tag.rfind("}") + 1] + name
 
 
 def units_in(container: Element) -> Iterator[Element]:
@@ -46,6 +68,8 @@ def is_blank(element: Element | None) -> bool:
     """The marks of segments do not count as content."""
     if element is None:
         return True
+    if (element.text or "").strip():
+        return False
     inner = (each for each in element.iterdescendants() if local_name(each))
     return not all_text(element).strip() and all(each.get("mtype") == "seg" for each in inner)
 
@@ -66,13 +90,20 @@ def lacks_translation(segment: Element) -> bool:
     """Xcode and Angular's tools fill a new target with a copy of its source."""
     if is_blank(target := child(segment, "target")):
         return True
-    is_new = state_of(segment) in ("new", "needs-translation", "initial")
+    is_new = state_of(segment) in NEW_STATES
     return (
         is_new and target is not None and wording([target]) == wording(children(segment, "source"))
     )
 
 
+def clear_state(segment: Element) -> None:
+    for name in ("approved", "state", "subState"):
+        segment.attrib.pop(name, "")
+
+
 def set_state(segment: Element, target: Element, *, needs_review: bool) -> None:
+    """Of a machine's translation."""
+    segment.attrib.pop("approved", "")
     if local_name(segment) == "segment":
         segment.attrib.update({"state": "translated", "subState": _MACHINE[1]})
         if not needs_review:
@@ -80,6 +111,11 @@ def set_state(segment: Element, target: Element, *, needs_review: bool) -> None:
     else:
         state = "needs-review-translation" if needs_review else "translated"
         target.attrib.update({"state": state, "state-qualifier": _MACHINE[0]})
+
+
+def set_persons_state(segment: Element, target: Element) -> None:
+    set_state(segment, target, needs_review=False)
+    target.attrib.pop("state-qualifier", "")
 
 
 def awaits_review(segment: Element) -> bool:
@@ -110,7 +146,7 @@ def our_note(unit: Element, text: str) -> Element:
 
 def add_notes(unit: Element, notes: list[Element]) -> None:
     """Those that it lacks, where the schema wants them."""
-    known = set(map(all_text, notes_of(unit)))
+    known = set(map(all_text, notes_of(unit))) if notes else set()
     for note in notes:
         if all_text(note) in known:
             continue

@@ -44,6 +44,11 @@ class XmlFile:
         self._prolog += "".join(each + "\n" for each in firsts if each not in known)
         self._last_comments = list(dict.fromkeys(self._last_comments + earlier._last_comments))
 
+    def take_doctype_of(self, source: "XmlFile") -> None:
+        """If it has none of its own, since new text may use the source's entities."""
+        if "<!DOCTYPE" not in self._prolog and (start := source._prolog.find("<!DOCTYPE")) >= 0:
+            self._prolog += source._prolog[start:]
+
     def to_bytes(self) -> bytes:
         text = "\n".join([self._prolog + _written(self.root), *self._last_comments]) + self._end
         if next(self.root.iter(etree.Entity), None) is not None:
@@ -51,7 +56,7 @@ class XmlFile:
                 parse_xml(_declared_as_utf8(text).encode())
             except InvalidFile:
                 raise InvalidFile(
-                    "its earlier output uses an entity that it does not declare; declare it too"
+                    "it and its earlier output declare different entities; declare all in both"
                 ) from None
         text = text.replace("\n", self._file.line_end)
         if self._keeps_encoding and self._file.can_hold(text):
@@ -126,7 +131,7 @@ def carry_over(
         if key in news:
             pairs.append((child, last := news[key]))
         else:
-            last = _add(new, copy.deepcopy(child), last)
+            last = add(new, copy.deepcopy(child), last)
         for comment in comments:
             insert_before(last, comment)
         comments.clear()
@@ -135,7 +140,8 @@ def carry_over(
     return pairs
 
 
-def _add(parent: Element, node: Element, last: Element | None) -> Element:
+def add(parent: Element, node: Element, last: Element | None) -> Element:
+    """After `last`, or else at the start."""
     if last is not None:
         insert_after(last, node)
     elif (first := next(iter(parent), None)) is not None:

@@ -24,7 +24,7 @@ from dragoman.documents.locales.keyed.tree import (
     line_of,
 )
 from dragoman.documents.locales.keyed.values import value_with_pipes
-from dragoman.documents.unit import Extraction, FileRequest
+from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile, TooLarge, brief
 
 _LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -230,6 +230,5 @@ YAML = Syntax(
 )
 
 
-def extract(data: bytes, request: FileRequest) -> Extraction:
-    file = KeyedFile(data, request, YAML, value_with_pipes, is_ascii=escapes_all_but_ascii)
-    return file.extraction()
+def read(data: bytes, request: FileRequest) -> KeyedFile:
+    return KeyedFile(data, request, YAML, value_with_pipes, is_ascii=escapes_all_but_ascii)

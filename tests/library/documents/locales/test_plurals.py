@@ -1,12 +1,15 @@
 import pytest
 
-from dragoman.documents.locales.plurals import plural_forms
+from dragoman.documents.locales.plurals import PluralForm, plural_plan
 from dragoman.documents.unit import FileRequest, Unit
 
 
 def translated(one, other, target, translate):
     sources = {"one": one, "other": other}
-    forms = plural_forms(sources, FileRequest(target=target), lambda f, c: Unit(f, sources[c]))
+    forms = {
+        name: PluralForm(Unit(name, sources[category]), numbers, target)
+        for name, (category, numbers) in plural_plan(sources, FileRequest(target=target)).items()
+    }
     for form in forms.values():
         for unit in form.units:
             unit.translation = translate(unit.text)

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dragoman.documents.locales.po import extract
+from dragoman.documents.keyed_units import first_extraction
+from dragoman.documents.locales.po import read
 from dragoman.documents.unit import FileRequest
 from dragoman.errors import InvalidFile
 from dragoman.results import TranslationWarning, WarningCode
@@ -125,7 +126,8 @@ def test_a_finished_catalogue_comes_back_byte_for_byte():
 
 
 def test_only_results_with_a_warning_are_fuzzy_unless_all_are():
-    extraction = extract(TEMPLATE.encode(), FileRequest(target="de", mark_all_for_review=False))
+    request = FileRequest(target="de", mark_all_for_review=False)
+    extraction = first_extraction(read(TEMPLATE.encode(), request))
     for unit in extraction.units:
         unit.translation = shouted(unit.text)
     extraction.units[1].warnings.append(TranslationWarning(WarningCode.OUTPUT_IS_COPY, "a\ncopy"))

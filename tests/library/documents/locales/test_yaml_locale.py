@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from dragoman.documents.locales.keyed.keyed_file import check_nothing_is_lost
+from dragoman.documents.locales.keyed.output_edits import check_nothing_is_lost
 from dragoman.documents.locales.yaml_locale import YAML
 from dragoman.errors import InvalidFile
 from support.documents import unchanged

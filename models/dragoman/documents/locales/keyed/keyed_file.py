@@ -1,24 +1,27 @@
 """A locale file's way from bytes to units and back, in any of the three syntaxes.
 
-The merge has three passes, and each reads the text of the one before: translations go into the
-source's text, new entries go from there into an earlier output, and results get their marks.
+The merge has passes, and each reads the text of the one before: translations go into the source's
+text, new entries go from there into an earlier output, lists are put in order, what is gone is
+removed, and results get their marks.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
+from dragoman.documents.keyed_units import Action, KeyedUnit
+from dragoman.documents.locales.corrections import fault_of_correction
 from dragoman.documents.locales.keyed import conventions
-from dragoman.documents.locales.keyed.review_marks import (
-    MARK,
-    ArbMarks,
-    CommentMarks,
-    Marks,
-    note_of,
+from dragoman.documents.locales.keyed.output_edits import (
+    Graft,
+    Pruning,
+    check_nothing_is_lost,
+    keys_after_graft,
 )
-from dragoman.documents.locales.keyed.selection import Message, Selection
+from dragoman.documents.locales.keyed.plural_keys import Form
+from dragoman.documents.locales.keyed.review_marks import ArbMarks, CommentMarks, Marks, note_of
+from dragoman.documents.locales.keyed.selection import Selection, Slot, Source, is_only_a_mark
 from dragoman.documents.locales.keyed.tree import (
     Collection,
     Editor,
@@ -28,171 +31,69 @@ from dragoman.documents.locales.keyed.tree import (
     Scalar,
     Syntax,
 )
-from dragoman.documents.locales.keyed.values import Value
+from dragoman.documents.locales.keyed.values import NotTranslatable, Value
 from dragoman.documents.locales.stated_language import (
     check_earlier_language,
     reading_earlier_output,
 )
 from dragoman.documents.text_file import TextFile
-from dragoman.documents.unit import Extraction, FileRequest
+from dragoman.documents.unit import Extraction, FileRequest, skipped
 from dragoman.errors import InvalidFile, brief
 
-_LINE_END = re.compile(r"\r\n?|\n")
-
-
-class _Graft:
-    def __init__(self, fresh: Editor, earlier: Editor, output: Output) -> None:
-        self._fresh, self._earlier, self._output = fresh, earlier, output
-        self._known_lines = {line.strip() for line in _LINE_END.split(earlier.text)}
-
-    def copy(
-        self,
-        fresh: Collection,
-        earlier: Collection,
-        new_paths: set[Path],
-        path: Path = (),
-        limit: int = 0,
-    ) -> None:
-        """Each goes after the entry that it follows in the source.
-
-        `limit` is where the earlier collection's key ends.
-        """
-        following = defaultdict[Entry | None, list[tuple[Entry, int]]](list)
-        neighbour, previous_end = None, fresh.start
-        for entry in fresh.entries:
-            old, own = earlier.by_key.get(entry.key), (*path, entry.key)
-            if entry is fresh.by_key[entry.key]:
-                if own in new_paths and old is None:
-                    following[neighbour].append((entry, previous_end))
-                elif own in new_paths and old is not None:
-                    self._replace(fresh, entry, earlier, old)
-                elif (
-                    old
-                    and isinstance(entry.value, Collection)
-                    and isinstance(old.value, Collection)
-                ):
-                    self.copy(entry.value, old.value, new_paths, own, old.key_end)
-            neighbour, previous_end = old or neighbour, entry.end
-        for neighbour, entries in following.items():
-            self._insert(fresh, entries, earlier, neighbour, limit)
-
-    def _insert(
-        self,
-        fresh: Collection,
-        entries: list[tuple[Entry, int]],
-        earlier: Collection,
-        neighbour: Entry | None,
-        limit: int,
-    ) -> None:
-        """Each entry comes with the end of the one before it."""
-        editor = self._earlier
-        model = neighbour or next(iter(earlier.entries), None)
-        gap = editor.gap_at(model) if model else self._gap_in(earlier)
-        texts = [
-            self._comments(entry, previous_end, gap) + self._text(fresh, entry, earlier, gap)
-            for entry, previous_end in entries
-        ]
-        if neighbour:
-            editor.insert_after(earlier, neighbour, texts)
-        elif model:
-            comments = editor.comments_above(model, limit)
-            # The comments at the very top are the file's, and not its first entry's.
-            start = comments[0][0] if comments and comments[0][0] else model.start
-            if comments and start == model.start and MARK in comments[-1][1]:
-                start = comments[-1][0]
-            for text in texts:
-                editor.insert_before(earlier, model, text, start)
-        else:
-            inside = gap + f",{gap}".join(texts) + gap.removesuffix("  ")
-            editor.replace(earlier.start + 1, earlier.start + 1, inside)
-
-    def _gap_in(self, empty: Collection) -> str:
-        line = self._earlier.line_before(empty.start)
-        indent = line[: len(line) - len(line.lstrip("-: \t"))].replace("-", " ").replace(":", " ")
-        return f"{self._earlier.line_end}{indent}  "
-
-    def _replace(self, fresh: Collection, entry: Entry, earlier: Collection, old: Entry) -> None:
-        editor, gap = self._earlier, self._earlier.gap_at(old)
-        text = self._text(fresh, entry, earlier, gap)
-        end = old.end
-        if "\n" in text and not earlier.has_brackets:  # a comment after it would join a block
-            end = editor.end_of_comment(old.end)
-            comment = editor.text[old.end : end].strip()
-            text = comment + gap + text if comment else text
-        editor.replace(old.start, end, text)
-
-    def _comments(self, entry: Entry, previous_end: int, gap: str) -> str:
-        if gap == " " or self._fresh.syntax.comment_sign is None:
-            return ""
-        comments = self._fresh.comments_above(entry, previous_end)
-        return "".join(line + gap for _, line in comments if line.strip() not in self._known_lines)
-
-    def _text(self, fresh: Collection, entry: Entry, earlier: Collection, gap: str) -> str:
-        if fresh.has_brackets != earlier.has_brackets:
-            dash = "- " if earlier.is_list and not earlier.has_brackets else ""
-            return dash + self._on_one_line(fresh, entry)
-        first, *lines = _LINE_END.split(self._fresh.text[entry.start : entry.end])
-        indent = self._fresh.indent_of(entry) or ""
-        line_start = gap if gap != " " else self._earlier.line_end + indent
-        return first + "".join(
-            line_start + line.removeprefix(indent) if line else self._earlier.line_end
-            for line in lines
-        )
-
-    def _on_one_line(self, parent: Collection, entry: Entry) -> str:
-        """YAML with brackets, which is right within a collection of either style."""
-        value, raw_key = entry.value, self._fresh.text[entry.start : entry.key_end]
-        is_simple = re.fullmatch(r"""[\w.<-]+|".*"|'.*'""", raw_key)
-        key = "" if parent.is_list else f"{raw_key if is_simple else self._quoted(entry.key)}: "
-        if isinstance(value, Scalar):
-            raw = self._fresh.text[value.start : value.end] or "null"
-            return (
-                key + value.properties + (raw if value.text is None else self._quoted(value.text))
-            )
-        inside = ", ".join(self._on_one_line(value, each) for each in value.entries)
-        return key + (f"[{inside}]" if value.is_list else f"{{{inside}}}")
-
-    def _quoted(self, string: str) -> str:
-        return self._fresh.syntax.write('""', Scalar(0, 2, ""), string, self._output)
-
-
-def check_nothing_is_lost(
-    earlier: Collection, result: Collection, new_paths: set[Path], path: Path = ()
-) -> None:
-    """An odd layout might make new text a part of its neighbour. A person's work is at stake."""
-    for key, old in earlier.by_key.items():
-        new, own = result.by_key.get(key), (*path, key)
-        if own in new_paths:
-            continue
-        if new and isinstance(old.value, Collection) and isinstance(new.value, Collection):
-            check_nothing_is_lost(old.value, new.value, new_paths, own)
-        # A block at the end of a file with no final line end gains one.
-        elif not new or new.text not in (old.text, f"{old.text}\n"):
-            raise InvalidFile(f"{brief('.'.join(own))} would change in its earlier output")
-
-
 _COLON = re.compile(r"[ \t]*+:[ \t]*+")
+_Orders = Mapping[Path, Sequence[str]]  # the keys of some lists' items, outer lists first
 
 
-def _write_messages(editor: Editor, selection: Selection, output: Output) -> None:
-    for message in selection.messages:
-        text, old = message.value.translated(), message.entry.value
-        text = message.source if text is None else text
-        if not isinstance(old, Scalar):
-            continue
-        if message.path[-1] != message.entry.key:
-            _add_form(editor, message, old, text, output)
-        elif text != old.text:
-            editor.replace(old.start, old.end, editor.syntax.write(editor.text, old, text, output))
-    for parent, entry in selection.unneeded:
-        has_anchor = isinstance(entry.value, Scalar) and "&" in entry.value.properties
-        if not has_anchor and entry is not parent.entries[-1]:
-            editor.remove(parent, entry)
+def _parsed(syntax: Syntax, text: str) -> Source:
+    return Source(text, syntax.parse(text))
 
 
-def _add_form(editor: Editor, message: Message, other: Scalar, text: str, output: Output) -> None:
+_parsed_once = lru_cache(maxsize=1)(_parsed)  # a run takes one source to many outputs
+
+
+class _Changes:
+    """What a document of the earlier output is to undergo."""
+
+    def __init__(self, selection: Selection, earlier: Collection, is_arb: bool) -> None:
+        self.new_paths = {s.graft for s in selection.slots if s.unit.action is not Action.KEEP}
+        self.removed = {
+            path
+            for path, units in selection.gone.items()
+            if path not in self.new_paths and all(each.action is Action.REMOVE for each in units)
+        }
+        for *above, key in list(self.removed) if is_arb else ():
+            metadata = earlier.find(path := (*above, f"@{key}"))
+            if metadata and is_only_a_mark(metadata[1]):
+                self.removed.add(path)
+        self.grafted: dict[Path, list[str]] = {}
+        self.ordered: dict[Path, list[str]] = {}  # only the lists that this changes
+        for path, (source, old) in selection.lists.items():
+            new_keys = {key for key in source.by_key if (*path, key) in self.new_paths}
+            keys = self.grafted[path] = keys_after_graft(source, old, new_keys)
+            own = [key for key in keys if key in source.by_key]
+            # An item that a person has added keeps its place until the list changes.
+            is_changed = len(keys) > len(old.entries) or own != sorted(own, key=int)
+            if is_changed or any((*path, key) in self.removed for key in keys):
+                others = [key for key in keys if key not in source.by_key]
+                if (order := sorted(own, key=int) + others) != keys:
+                    self.ordered[path] = order
+        self.pruning = Pruning(self.removed, self.ordered)
+
+    @property
+    def after_reordering(self) -> _Orders:
+        return self.grafted | self.ordered
+
+    @property
+    def after_removing(self) -> _Orders:
+        return {
+            path: [key for key in keys if (*path, key) not in self.removed]
+            for path, keys in self.after_reordering.items()
+        }
+
+
+def _add_form(editor: Editor, slot: Slot, other: Scalar, text: str, output: Output) -> None:
     """Before `other`, and in its style unless that is a block."""
-    entry, category = message.entry, message.path[-1].rpartition("_")[2]
+    entry, category = slot.entry, slot.path[-1].rpartition("_")[2]
     key = category.join(editor.text[entry.start : entry.key_end].rsplit("other", 1))
     colon = _COLON.fullmatch(editor.text, entry.key_end, other.start)
     if editor.text[other.start] in "|>":
@@ -200,7 +101,7 @@ def _add_form(editor: Editor, message: Message, other: Scalar, text: str, output
     else:
         value = editor.syntax.write(editor.text, other, text, output)
     editor.insert_before(
-        message.parent, entry, key + (colon[0] if colon else ": ") + value, entry.start
+        slot.parent, entry, key + (colon[0] if colon else ": ") + value, entry.start
     )
 
 
@@ -221,7 +122,9 @@ class KeyedFile:
         self._make_value, self._is_flat = make_value, is_flat
         self._decode = partial(TextFile.decode, request=request, legacy_encoding=legacy_encoding)
         self._file = source = self._decode(data)
-        self._roots = syntax.parse(source.text)
+        parse = _parsed_once if request.earlier_output else _parsed
+        self._parsed = parse(syntax, source.text)
+        self._roots = self._parsed.roots
         self._source = Editor(source.text, syntax, source.line_end)
         self._earlier, self._earlier_roots = self._read_earlier(request.earlier_output or b"")
         can_hold = str.isascii if is_ascii(self._file) else self._file.can_hold
@@ -229,18 +132,48 @@ class KeyedFile:
         self._is_arb = syntax.comment_sign is None and any(map(conventions.is_arb, self._roots))
         self._language: str | None = None
         self._selections = [self._select(index) for index in range(len(self._roots))]
+        self._values: dict[KeyedUnit, Value] = {}
+        self.units = [slot.unit for each in self._selections for slot in each.slots] + [
+            unit for each in self._selections for units in each.gone.values() for unit in units
+        ]
+
+    def fault_of(self, unit: KeyedUnit, text: str) -> str | None:
+        form = self._forms[unit] if unit.kind else None
+        return fault_of_correction(unit.source or "", text, form.sources if form else (), unit.kind)
+
+    @cached_property
+    def _forms(self) -> dict[KeyedUnit, Form]:
+        return {s.unit: s.form for each in self._selections for s in each.slots if s.form}
 
     def extraction(self) -> Extraction:
-        selections = self._selections
+        warnings = [warning for each in self._selections for warning in each.skipped]
+        for selection in self._selections:
+            for slot in selection.shadowed:
+                slot.unit.action = Action.TRANSLATE
+            for slot in (*selection.shadowed, *selection.slots):
+                unit, reason = slot.unit, slot.reason
+                if unit.action is Action.TRANSLATE and unit.is_text:
+                    reason = self._prepare(slot)
+                if unit.action is Action.TRANSLATE and reason:
+                    warnings.append(skipped(unit.place, reason))
         return Extraction(
-            units=[
-                unit for each in selections for one in each.messages for unit in one.value.units
-            ],
+            units=[unit for value in self._values.values() for unit in value.units],
             merge=self._merge,
-            skipped=[warning for each in selections for warning in each.skipped],
-            kept=sum(each.kept for each in selections),
+            skipped=warnings,
             source=self._language,
         )
+
+    def _prepare(self, slot: Slot) -> str | None:
+        """Returns why it cannot be translated, if it cannot."""
+        unit, form = slot.unit, slot.form
+        try:
+            value = (
+                form.value(unit.place) if form else self._make_value(unit.place, unit.source or "")
+            )
+        except NotTranslatable as error:
+            return str(error)
+        self._values[unit], unit.units = value, value.units
+        return None
 
     def _read_earlier(self, data: bytes) -> tuple[Editor, list[Collection]]:
         with reading_earlier_output():
@@ -265,7 +198,9 @@ class KeyedFile:
             self._language = conventions.language_of(named, self._request.source)
         selection = Selection(
             request=replace(self._request, source=self._request.source or self._language),
-            make_value=self._make_value,
+            source=self._parsed,
+            editor=self._source,
+            earlier_text=self._earlier.text,
             has_plural_keys=not self._is_flat and not self._is_arb,
             earlier_marks=self._marks(self._earlier),
             only_key="message" if conventions.is_web_extension(root) else None,
@@ -275,12 +210,10 @@ class KeyedFile:
             self._set_locale(stated)
         if earlier and not self._is_flat and (old := conventions.locale_entry(earlier, None)):
             check_earlier_language(old.text, self._request.target)
+        key = self._target_key(earlier) if top else ""
         if top:
-            key = self._target_key(earlier)
             self._write(Scalar(top.start, top.key_end, top.key), key)
-            selection.add(root, top, earlier, (key,))
-        else:
-            selection.walk(root, earlier, ())
+        selection.select(root, earlier, f"{index}:" if index else "", top and (top, key))
         return selection
 
     def _target_key(self, earlier: Collection | None) -> str:
@@ -307,42 +240,96 @@ class KeyedFile:
         self._source.replace(old.start, old.end, written)
 
     def _merge(self) -> bytes:
+        earlier = self._request.earlier_output
+        if earlier and self._earlier_roots and not self._has_changes():
+            return earlier
         for selection in self._selections:
-            _write_messages(self._source, selection, self._output)
+            self._write_into_source(selection)
         text = self._source.result()
         try:
-            text = self._with_marks(self._in_earlier_output(text))
+            if self._earlier_roots:
+                return self._file.encode(self._in_earlier_output(text))
+            # It may have comments, of which some are the source's.
+            known = {"", "---", "...", *map(str.strip, text.splitlines())}
+            own = [line for line in self._earlier.text.splitlines() if line.strip() not in known]
+            text = "".join(line + self._earlier.line_end for line in own) + text
+            return self._file.encode(self._with_marks(text, self._syntax.parse(text)))
         except InvalidFile as error:
             raise InvalidFile(f"its translations cannot be put in place, as then {error}") from None
-        return self._file.encode(text)
+
+    def _has_changes(self) -> bool:
+        has_action = any(unit.action is not Action.KEEP for unit in self.units)
+        return has_action or any(each.ordered for each in self._changes)
+
+    @cached_property
+    def _changes(self) -> list[_Changes]:
+        documents = zip(self._selections, self._earlier_roots, strict=False)
+        return [_Changes(selection, root, self._is_arb) for selection, root in documents]
+
+    def _write_into_source(self, selection: Selection) -> None:
+        editor, output = self._source, self._output
+        for slot in (*selection.shadowed, *selection.slots):
+            unit, old = slot.unit, slot.entry.value
+            value = self._values.get(unit)
+            text = unit.text if unit.action is Action.WRITE else value and value.translated()
+            text = text or unit.source or ""
+            unit.written = None if unit.action is Action.KEEP else text
+            if not unit.is_text or not isinstance(old, Scalar):
+                continue
+            if slot.path[-1] != slot.entry.key:
+                _add_form(editor, slot, old, text, output)
+            elif text != old.text:
+                self._write(old, text)
+        for parent, entry in selection.unneeded:
+            has_anchor = isinstance(entry.value, Scalar) and "&" in entry.value.properties
+            if not has_anchor and entry is not parent.entries[-1]:
+                editor.remove(parent, entry)
 
     def _in_earlier_output(self, text: str) -> str:
-        earlier = self._earlier
-        if not self._earlier_roots:  # but it may have comments, of which some are the source's
-            known = {"", "---", "...", *map(str.strip, text.splitlines())}
-            own = [line for line in earlier.text.splitlines() if line.strip() not in known]
-            return "".join(line + earlier.line_end for line in own) + text
-        fresh = Editor(text, self._syntax, earlier.line_end)
-        documents = zip(
-            self._selections, self._syntax.parse(text), self._earlier_roots, strict=False
-        )
-        graft = _Graft(fresh, earlier, self._output)
-        for selection, root, earlier_root in documents:
-            graft.copy(root, earlier_root, selection.new_paths)
-        return earlier.result()
+        changes, editor = self._changes, self._earlier
+        graft = Graft(Editor(text, self._syntax, editor.line_end), editor, self._output)
+        documents = zip(changes, self._syntax.parse(text), self._earlier_roots, strict=False)
+        for each, root, earlier_root in documents:
+            graft.copy(root, earlier_root, each.new_paths)
+        editor, roots = self._read_again(editor, [each.grafted for each in changes])
+        if any(each.ordered for each in changes):
+            for each, root in zip(changes, roots, strict=False):
+                each.pruning.reorder(editor, root)
+            editor, roots = self._read_again(editor, [each.after_reordering for each in changes])
+        if any(each.removed for each in changes):
+            for each, root in zip(changes, roots, strict=False):
+                each.pruning.remove(editor, root)
+            editor, roots = self._read_again(editor, [each.after_removing for each in changes])
+        for each, root, old in zip(changes, roots, self._earlier_roots, strict=False):
+            check_nothing_is_lost(old, root, each.new_paths | each.removed)
+        return self._with_marks(editor.text, roots)
 
-    def _with_marks(self, text: str) -> str:
+    def _read_again(self, editor: Editor, orders: list[_Orders]) -> tuple[Editor, list[Collection]]:
+        roots = self._syntax.parse(text := editor.result())
+        for root, own in zip(roots, orders, strict=False):
+            for path, keys in own.items():
+                found = root.find(path) if path else None
+                items = found[1].value if found else None if path else root
+                if isinstance(items, Collection):
+                    items.set_keys(keys)
+        return Editor(text, self._syntax, editor.line_end), roots
+
+    def _with_marks(self, text: str, roots: list[Collection]) -> str:
+        """Also notes what each text reads back as."""
         editor = Editor(text, self._syntax, self._file.line_end)
         marks = self._marks(editor)
-        roots = self._syntax.parse(text)
-        for selection, root, old in zip(self._selections, roots, self._earlier_roots, strict=False):
-            check_nothing_is_lost(old, root, selection.new_paths)
         for selection, root in zip(self._selections, roots, strict=False):
-            for message in {each.path: each for each in selection.messages}.values():
-                note = note_of([each for unit in message.value.units for each in unit.warnings])
+            for slot in selection.slots:
+                unit = slot.unit
+                is_kept = unit.action is Action.KEEP and unit.translation is not None
+                if (is_kept and not slot.mark) or not (found := root.find(slot.path)):
+                    continue
+                if unit.is_text:
+                    unit.written = found[1].text
+                note = (slot.mark or "") if is_kept else note_of(unit.all_warnings())
                 if not self._output.can_hold(note):
                     note = note.encode("ascii", "replace").decode()
-                if found := root.find(message.path):
+                if note or unit.is_text:
                     marks.write(*found, note)
         return editor.result()
 

@@ -9,7 +9,7 @@ from dragoman.documents.locales.keyed.tree import Collection, Editor, Entry
 from dragoman.results import TranslationWarning
 
 MARK = "dragoman: review: "
-_ARB_KEY = "x-dragoman-review"  # ARB leaves the names that start with x- to tools
+ARB_KEY = "x-dragoman-review"  # ARB leaves the names that start with x- to tools
 _LONGEST_NOTE = 400  # characters
 
 
@@ -42,6 +42,10 @@ class CommentMarks:
             return limit + len(above) - len(line), line.removeprefix(opening)
         return entry.start, ""
 
+    def start_of(self, entry: Entry) -> int:
+        """With its mark, if it has one."""
+        return self._find(entry)[0] if self._editor.starts_line(entry) else entry.start
+
     def read(self, parent: Collection, entry: Entry) -> str | None:
         if self._editor.syntax.comment_sign is None or not self._editor.starts_line(entry):
             return None
@@ -65,18 +69,18 @@ class ArbMarks:
             return ""
         if not isinstance(metadata.value, Collection):
             return None
-        return metadata.value.text_at(_ARB_KEY) or ""
+        return metadata.value.text_at(ARB_KEY) or ""
 
     def write(self, parent: Collection, entry: Entry, note: str) -> None:
         if self.read(parent, entry) in (None, note):
             return
-        editor, mark = self._editor, f'"{_ARB_KEY}": {json.dumps(note)}'
+        editor, mark = self._editor, f'"{ARB_KEY}": {json.dumps(note)}'
         metadata = parent.by_key.get(f"@{entry.key}")
         if metadata is None or not isinstance(fields := metadata.value, Collection):
             editor.insert_after(parent, entry, [f"{json.dumps('@' + entry.key)}: {{{mark}}}"])
         elif not fields.entries:
             editor.replace(fields.start + 1, fields.start + 1, mark)
-        elif (old := fields.by_key.get(_ARB_KEY)) is None:
+        elif (old := fields.by_key.get(ARB_KEY)) is None:
             editor.insert_before(fields, fields.entries[0], mark, fields.entries[0].start)
         elif note:
             editor.replace(old.start, old.end, mark)

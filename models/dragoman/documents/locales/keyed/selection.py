@@ -1,215 +1,360 @@
-"""Walks a source beside its earlier output, and finds the strings that need a translation."""
+"""Walks a source beside its earlier output, and lists each value with its translation.
 
+A value's key in the record is its path, spelled as in a JSON pointer.
+"""
+
+import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
+from dragoman.documents.keyed_units import KeyedUnit, digest
+from dragoman.documents.locales.item_matching import Digests, match_items
 from dragoman.documents.locales.keyed import conventions
-from dragoman.documents.locales.keyed.review_marks import Marks
-from dragoman.documents.locales.keyed.tree import Collection, Entry, Path
-from dragoman.documents.locales.keyed.values import NotTranslatable, Value, has_syntax
-from dragoman.documents.locales.message import MessageUnit
-from dragoman.documents.locales.placeholders import PLACEHOLDER
-from dragoman.documents.locales.plurals import PluralForm, plural_categories, plural_forms
-from dragoman.documents.unit import FileRequest, skipped
+from dragoman.documents.locales.keyed.plural_keys import Form, PluralKeys, find_plurals, forms_of
+from dragoman.documents.locales.keyed.review_marks import ARB_KEY, Marks
+from dragoman.documents.locales.keyed.tree import Collection, Editor, Entry, Path, Scalar
+from dragoman.documents.locales.keyed.values import has_syntax
+from dragoman.documents.unit import FileRequest, Recorded, skipped
 from dragoman.results import FileWarning, WarningCode
-from dragoman.text.formats.icu_syntax import CATEGORIES
-from dragoman.text.icu.plural_rules import category_of, samples_by_category
 
-_KEY = re.compile(rf"(?P<stem>(?s:.*_)?)(?P<category>{'|'.join(CATEGORIES)})")
+_INDEX = re.compile(r"(?<![^/:])[0-9]{1,9}(?![^/])")
 
 
-class _PluralKeys(NamedTuple):
-    stem: str  # a form's key is this and its category
-    entries: dict[str, Entry]  # of the source, by category
+class Reading(NamedTuple):
+    """What a value of the source is, whatever the target."""
+
+    text: str
+    is_text: bool = False
+    reason: str | None = None  # why it is not, if a reader might take it for text
+    note: str = ""
 
 
-def _find_plurals(parent: Collection) -> Iterator[_PluralKeys]:
-    groups = defaultdict[str, dict[str, Entry]](dict)
-    for entry in parent.by_key.values():
-        if key := _KEY.fullmatch(entry.key):
-            groups[key["stem"]][key["category"]] = entry
-    for stem, entries in groups.items():
-        is_whole = stem or parent.by_key.keys() <= {*CATEGORIES, "description"}
-        if is_whole and "other" in entries and all(each.text for each in entries.values()):
-            # A menu may have "one", "two" and "other" too, but then it shows no number.
-            other = entries["other"].text or ""
-            shown = [each[0] for each in PLACEHOLDER.finditer(other)]
-            is_usual = entries.keys() - {"zero"} == {"one", "other"}
-            if is_usual or (shown and len(entries) > 1) or "{{count}}" in shown:
-                yield _PluralKeys(stem, entries)
+@dataclass
+class Source:
+    """A parsed source, with what has been found out about it. Several targets share one."""
+
+    text: str
+    roots: list[Collection]
+    readings: dict[Entry, Reading] = field(default_factory=dict)
+    plurals: dict[Collection, list[PluralKeys]] = field(default_factory=dict)
 
 
-def _target_forms(
-    plural: _PluralKeys, place: str, request: FileRequest
-) -> dict[str, tuple[str, Value]]:
-    """By category, the text that each form is translated from, and its value.
+class Slot(NamedTuple):
+    """A unit of the source, and where it goes."""
 
-    `place` lacks only the category.
-    """
-    sources = {category: entry.text or "" for category, entry in plural.entries.items()}
-    units: dict[str, MessageUnit] = {}
-
-    def make_unit(name: str, category: str) -> MessageUnit:
-        units[name] = MessageUnit(place + name, sources[category])
-        return units[name]
-
-    forms: dict[str, PluralForm] = {}
-    if plural.stem.endswith("_ordinal_"):
-        for name, numbers in samples_by_category(request.target, "selectordinal").items():
-            found = {n: category_of(n, request.source or "en", "selectordinal") for n in numbers}
-            category = next(iter(found.values()), "other")
-            unit = make_unit(name, category if category in sources else "other")
-            forms[name] = PluralForm(unit, tuple(n for n in numbers if found[n] == category))
-    else:
-        forms = plural_forms(sources, request, make_unit)
-        # Both libraries use `zero` for 0 in any language. In Latvian it serves 10 and 20 too.
-        if "zero" in sources and not any(plural_categories(request.target).get("zero", ())):
-            forms = {"zero": PluralForm(make_unit("zero", "zero"), ())} | {
-                name: form for name, form in forms.items() if name != "zero"
-            }
-    return {name: (units[name].source, _value(form, units[name])) for name, form in forms.items()}
-
-
-def _value(form: PluralForm, unit: MessageUnit) -> Value:
-    def translated() -> str | None:
-        form.settle()
-        return unit.translated()
-
-    return Value(form.units, translated)
-
-
-class Message(NamedTuple):
+    unit: KeyedUnit
     path: Path  # in the new file
-    source: str
-    value: Value
+    graft: Path  # what the earlier output must take to get it: itself, or a collection above it
     parent: Collection
     entry: Entry  # of the source. For a form that only the target has, it is `other`
+    reason: str | None = None
+    form: Form | None = None
+    mark: str | None = None  # in the earlier output, if it was read
+
+
+class _Scope(NamedTuple):
+    """A collection of the source, and the earlier output's at the same path."""
+
+    parent: Collection
+    earlier: Collection | None
+    path: Path
+    key: str  # that the keys of its entries start with
+    was: str | None  # the same, before this run
+    graft: Path | None  # its own or one above it, if the earlier output lacks it
 
 
 @dataclass(kw_only=True)
 class Selection:
-    """Of one document. `earlier` is always the earlier output's collection at the same path."""
+    """Of one document. The items of the earlier output's lists get the keys of the source's."""
 
     request: FileRequest
-    make_value: Callable[[str, str], Value]
-    has_plural_keys: bool
+    source: Source
+    editor: Editor  # of the source
+    earlier_text: str
     earlier_marks: Marks
+    has_plural_keys: bool
     only_key: str | None = None  # if each message is an object, the key of its text
     stated_locale: Entry | None = None  # which is set, and not translated
-    messages: list[Message] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)
+    shadowed: list[Slot] = field(default_factory=list)  # by a later entry with the same key
+    gone: dict[Path, list[KeyedUnit]] = field(default_factory=dict)  # entries that may be removed
     unneeded: list[tuple[Collection, Entry]] = field(default_factory=list)  # the source's forms
-    new_paths: set[Path] = field(default_factory=set)  # the earlier output is to get these
+    lists: dict[Path, tuple[Collection, Collection]] = field(default_factory=dict)
     skipped: list[FileWarning] = field(default_factory=list)
-    kept: int = 0
 
-    def walk(self, parent: Collection, earlier: Collection | None, path: Path) -> None:
-        plurals = list(_find_plurals(parent)) if self.has_plural_keys else []
+    def select(
+        self, root: Collection, earlier: Collection | None, key: str, top: tuple[Entry, str] | None
+    ) -> None:
+        """`top` is the entry that names the language, with the target's key for it."""
+        scope = _Scope(root, earlier, (), key, key, None if earlier else ())
+        if top:
+            self._add(scope, top[0], top[1], top[1], root.start)
+        else:
+            self._walk(scope)
+
+    def _walk(self, scope: _Scope) -> None:
+        parent, earlier = scope.parent, scope.earlier
+        if parent not in self.source.plurals:
+            self.source.plurals[parent] = list(find_plurals(parent)) if self.has_plural_keys else []
+        plurals = self.source.plurals[parent]
         forms = {entry: plural for plural in plurals for entry in plural.entries.values()}
         has_plural = any(not plural.stem for plural in plurals)
+        is_counted = _is_counted(parent) and (earlier is None or _is_counted(earlier))
+        old_keys = self._match_items(scope) if is_counted and earlier else None
+        wanted, limit = set(parent.by_key), parent.start
         for entry in parent.entries:
+            name = entry.key
             if entry in forms:
                 if entry is forms[entry].entries["other"]:
-                    self._add_plural(parent, forms[entry], earlier, path)
+                    self._add_plural(scope, forms[entry], wanted)
+            elif entry is not parent.by_key[name]:
+                self._add_shadowed(scope, entry)
             elif entry is self.stated_locale:
-                self._is_missing(earlier, (*path, entry.key))
-            elif conventions.is_note(parent, entry):
-                # A note goes with its message. One that a person has removed stays away.
-                described = entry.key[1:]
-                if earlier and described in parent.by_key and described not in earlier.by_key:
-                    self._is_missing(earlier, (*path, entry.key))
-            elif has_plural or conventions.describes_a_message(parent, entry, path, self.only_key):
-                continue
-            elif not earlier or entry is parent.by_key[entry.key]:
-                self.add(parent, entry, earlier, (*path, entry.key))
+                is_there = earlier and earlier.text_at(name)
+                self._list(scope, entry, name, name, Reading(""), "" if is_there else None)
+            elif (
+                has_plural
+                or conventions.is_note(parent, entry)
+                or conventions.describes_a_message(parent, entry, scope.path, self.only_key)
+            ):
+                self._add_note(scope, entry)
+            else:
+                self._add(scope, entry, name, name if old_keys is None else old_keys[name], limit)
+            limit = entry.value.end
+        if earlier:
+            for name in [name for name in earlier.by_key if name not in wanted]:
+                old_key = name if old_keys is None else old_keys[name]
+                self._add_gone(earlier, name, scope.path, _joined(scope.was, old_key))
 
-    def add(self, parent: Collection, entry: Entry, earlier: Collection | None, path: Path) -> None:
-        is_new = self._is_missing(earlier, path, entry)
-        if isinstance(entry.value, Collection):
-            old = earlier.by_key[path[-1]].value if earlier and not is_new else None
-            if old is None or (isinstance(old, Collection) and old.is_list == entry.value.is_list):
-                self._check_lengths(entry.value, old, path)
-                self.walk(entry.value, old, path)
-            else:
-                self._skip(path, "the earlier output has another kind of value here, which stays")
-        elif entry.value.may_be_a_word and is_new:
-            self._skip(path, "some loaders take it for true or false; quote it if it is text")
-        elif entry.text and conventions.has_words(entry.text):
-            if not is_new and not self._is_to_be_tried_again(earlier, path, entry.text):
-                self.kept += 1
-            elif reason := conventions.reason_to_skip(path, entry.text):
-                self._skip(path, reason)
-            else:
-                try:
-                    value = self.make_value(_place(path), entry.text)
-                    self.messages.append(Message(path, entry.text, value, parent, entry))
-                except NotTranslatable as error:
-                    self._skip(path, str(error))
-
-    def _add_plural(
-        self, parent: Collection, plural: _PluralKeys, earlier: Collection | None, path: Path
-    ) -> None:
-        forms = _target_forms(plural, _place((*path, plural.stem)), self.request)
-        other = plural.entries["other"]
-        for category, (source, value) in forms.items():
-            entry, own = plural.entries.get(category, other), (*path, plural.stem + category)
-            is_new = self._is_missing(earlier, own, entry)
-            if is_new or self._is_to_be_tried_again(earlier, own, source):
-                self.messages.append(Message(own, source, value, parent, entry))
-            else:
-                self.kept += 1
-        self.unneeded += (
-            (parent, each) for key, each in plural.entries.items() if key not in forms
+    def _add(self, scope: _Scope, entry: Entry, name: str, old_key: str | None, limit: int) -> None:
+        """`limit` is where the entry before it ends."""
+        value, earlier = entry.value, scope.earlier
+        old = earlier.by_key.get(name) if earlier else None
+        if old and _is_empty(old) and not _is_empty(entry):  # as tools write where one is due
+            old = None
+        if old and earlier and _shape(old) != _shape(entry):
+            if not self._add_gone(earlier, name, scope.path, _joined(scope.was, old_key)):
+                reason = "the earlier output has another kind of value here, which stays"
+                self.skipped.append(skipped(_place((*scope.path, name)), reason))
+                return
+            old = old_key = None
+        if isinstance(value, Scalar):
+            if (reading := self.source.readings.get(entry)) is None:
+                reading = self.source.readings[entry] = self._read(scope, entry, value, limit)
+            self._list(scope, entry, name, old_key, reading, old and self._text_of(old))
+            return
+        if not value.entries:
+            self._list(scope, entry, name, old_key, Reading("{}"), old and "{}")
+        path, inner = (*scope.path, name), old.value if old else None
+        was = _joined(scope.was, old_key)
+        self._walk(
+            _Scope(
+                value,
+                inner if isinstance(inner, Collection) else None,
+                path,
+                f"{_joined(scope.key, name)}/",
+                was if was is None else was + "/",
+                scope.graft if old or scope.graft is not None else path,
+            )
         )
 
-    def _is_missing(
-        self, earlier: Collection | None, path: Path, entry: Entry | None = None
-    ) -> bool:
-        """Notes the path as new if so. Tools write an empty value where a translation is due."""
-        if earlier is None:
-            return True
-        old = earlier.by_key.get(path[-1])
-        if old is None or (entry and _is_empty(old) and not _is_empty(entry)):
-            self.new_paths.add(path)
-            return True
-        return False
+    def _read(self, scope: _Scope, entry: Entry, value: Scalar, limit: int) -> Reading:
+        text = _dump(entry, self.source.text)
+        if value.may_be_a_word:
+            reason = "some loaders take it for true or false; quote it if it is text"
+            return Reading(text, reason=reason)
+        if not value.text or not conventions.has_words(text):
+            return Reading(text)
+        if skip := conventions.reason_to_skip((*scope.path, entry.key), text):
+            return Reading(text, reason=skip)
+        return Reading(text, is_text=True, note=self._note_of(scope, entry, limit))
 
-    def _is_to_be_tried_again(self, earlier: Collection | None, path: Path, source: str) -> bool:
-        """A person may keep the source's words too. Our mark tells the two apart.
+    def _note_of(self, scope: _Scope, entry: Entry, limit: int) -> str:
+        parent = scope.parent
+        metadata = parent.by_key.get(f"@{entry.key}")
+        if metadata and isinstance(metadata.value, Collection):
+            return metadata.value.text_at("description") or ""
+        if entry.key in (self.only_key, "defaultMessage"):
+            return parent.text_at("description") or ""
+        if not self.editor.syntax.comment.search(self.source.text, limit, entry.start):
+            return ""
+        comments = self.editor.comments_above(entry, limit)
+        return " ".join(line.strip("#!/* \t") for _, line in comments)
 
-        Where there can be no mark the value stays. It is named if it may have been rejected.
-        """
-        if earlier is None or (old := earlier.by_key[path[-1]]).text != source:
+    def _list(
+        self,
+        scope: _Scope,
+        entry: Entry,
+        name: str,
+        old_key: str | None,
+        reading: Reading,
+        translation: str | None,
+        form: Form | None = None,
+    ) -> None:
+        path, key = (*scope.path, name), scope.key + _escaped(name)
+        was = key if old_key is name and scope.was == scope.key else _joined(scope.was, old_key)
+        row = None if was is None else self.request.recorded.get(was)
+        unit = KeyedUnit(key, _place(path), reading.text, translation, was if row else None)
+        unit.note, unit.is_text, mark = reading.note, reading.is_text, None
+        unit.kind = form.name if form else ""
+        is_unknown_copy = row is None and reading.is_text and translation == reading.text
+        may_be_marked = is_unknown_copy or bool(row and row.warnings)
+        if may_be_marked and translation is not None and scope.earlier:
+            mark = self.earlier_marks.read(scope.earlier, scope.earlier.by_key[name])
+            unit.is_marked = None if mark is None else bool(mark)
+        if is_unknown_copy:  # a person may keep the source's words too. Our mark tells which it is
+            unit.is_draft = WarningCode.TEXT_NOT_TRANSLATED in (mark or "")
+            if mark is None and has_syntax(reading.text):
+                reason = "the output has the source's text; empty it to have it translated"
+                self.skipped.append(skipped(unit.place, reason))
+        graft = path if scope.graft is None else scope.graft
+        self.slots.append(Slot(unit, path, graft, scope.parent, entry, reading.reason, form, mark))
+
+    def _add_plural(self, scope: _Scope, plural: PluralKeys, wanted: set[str]) -> None:
+        forms, other = forms_of(plural, self.request), plural.entries["other"]
+        for category, entry in plural.entries.items():
+            if category not in forms:
+                self.unneeded.append((scope.parent, entry))
+                wanted.remove(entry.key)
+        for category, form in forms.items():
+            wanted.add(name := plural.stem + category)
+            old = scope.earlier.by_key.get(name) if scope.earlier else None
+            text = None if old is None or _is_empty(old) else self._text_of(old)
+            entry = plural.entries.get(category, other)
+            self._list(scope, entry, name, name, Reading(form.source, is_text=True), text, form)
+
+    def _add_note(self, scope: _Scope, entry: Entry) -> None:
+        """A note comes with its message. One that a person has removed stays away."""
+        name, earlier, text = entry.key, scope.earlier, _dump(entry, self.source.text)
+        old = earlier.by_key.get(name) if earlier else None
+        present = old and self._text_of(old)
+        is_new = not earlier or (name[1:] in scope.parent.by_key and name[1:] not in earlier.by_key)
+        if is_new or present == text or present not in (None, "{}"):
+            self._list(scope, entry, name, name, Reading(text), present)
+
+    def _add_shadowed(self, scope: _Scope, entry: Entry) -> None:
+        if scope.graft == () and not conventions.is_note(scope.parent, entry):
+            count = len(self.slots)
+            self._add(scope, entry, entry.key, None, entry.start)
+            self.shadowed += self.slots[count:]
+            del self.slots[count:]
+
+    def _add_gone(self, earlier: Collection, name: str, above: Path, was: str | None) -> bool:
+        """Lists what we once wrote within an entry. Returns whether that is all of it."""
+        entry, path = earlier.by_key[name], (*above, name)
+        text = self._text_of(entry) if was in self.request.recorded else None
+        if was is not None and text is not None:
+            shown = tuple(each.removeprefix(_EXTRA) for each in path)
+            unit = KeyedUnit(was, _place(shown), None, None if _is_empty(entry) else text, was)
+            unit.is_text = entry.text is not None and conventions.has_words(entry.text)
+            self.gone[path] = [unit]
+            return True
+        if was is None or not isinstance(inner := entry.value, Collection):
             return False
-        note = self.earlier_marks.read(earlier, old)
-        if note is None and has_syntax(source):
-            self._skip(path, "the output has the source's text; empty it to have it translated")
-        if note is None or WarningCode.TEXT_NOT_TRANSLATED not in note:
+        found = [self._add_gone(inner, key, path, _joined(was + "/", key)) for key in inner.by_key]
+        if not found or not all(found):
             return False
-        self.new_paths.add(path)
+        self.gone[path] = [unit for key in inner.by_key for unit in self.gone.pop((*path, key))]
         return True
 
-    def _check_lengths(self, source: Collection, earlier: Collection | None, path: Path) -> None:
-        is_counted = earlier and earlier.is_list and "0" in earlier.by_key
-        if earlier and is_counted and len(earlier.entries) != len(source.entries):
-            self._skip(
-                path,
+    def _match_items(self, scope: _Scope) -> dict[str, str | None]:
+        """Returns each item's key before this run."""
+        source, earlier = scope.parent, scope.earlier
+        assert earlier is not None
+        recorded = {} if scope.was is None else self._recorded_items.get(scope.was, {})
+        if not recorded and earlier.entries and len(earlier.entries) != len(source.entries):
+            reason = (
                 f"the list has {len(source.entries)} items, and the earlier output's has"
-                f" {len(earlier.entries)}; they were matched by position, so check their order",
+                f" {len(earlier.entries)}; they were matched by position, so check their order"
             )
+            self.skipped.append(skipped(_place(scope.path), reason))
+        sources, outputs = (
+            [_digests(entry, text) if recorded else Digests() for entry in each.entries]
+            for each, text in ((source, self.source.text), (earlier, self.earlier_text))
+        )
+        old_keys, keys = dict[str, str | None](), [""] * len(outputs)
+        for match in match_items(sources, recorded, outputs):
+            key = f"{_EXTRA}{match.output}" if match.source is None else str(match.source)
+            old_keys[key] = None if match.recorded is None else str(match.recorded)
+            if match.output is not None:
+                keys[match.output] = key
+        earlier.set_keys(keys)
+        self.lists[scope.path] = source, earlier
+        return old_keys
 
-    def _skip(self, path: Path, reason: str) -> None:
-        self.skipped.append(skipped(_place(path), reason))
+    @cached_property
+    def _recorded_items(self) -> Mapping[str, Mapping[int, list[Recorded]]]:
+        """By what the keys within a list start with, and then by the item's index."""
+        lists = defaultdict[str, dict[int, list[Recorded]]](dict)
+        for key, row in self.request.recorded.items():
+            for index in _INDEX.finditer(key):
+                lists[key[: index.start()]].setdefault(int(index[0]), []).append(row)
+        return lists
+
+    def _text_of(self, old: Entry) -> str:
+        return _dump(old, self.earlier_text)
+
+
+_EXTRA = "\0"  # starts the key of an item that the source lacks
+
+
+def _dump(entry: Entry, text: str) -> str:
+    """A string itself, and any other value without its layout and without our mark."""
+    if isinstance(value := entry.value, Scalar):
+        if value.text is not None:
+            return value.text
+        return "null" if value.is_null else text[value.start : value.end]
+    return json.dumps(dict(sorted(_leaves(value, text, ""))), ensure_ascii=False)
+
+
+def _leaves(parent: Collection, text: str, start: str) -> Iterator[tuple[str, str]]:
+    for key, entry in parent.by_key.items():
+        if isinstance(entry.value, Collection) and entry.value.entries:
+            yield from _leaves(entry.value, text, f"{start}{key}/")
+        elif key != ARB_KEY:
+            yield start + key, _dump(entry, text)
+
+
+def is_only_a_mark(entry: Entry) -> bool:
+    """Or what is left of one, in ARB."""
+    return isinstance(entry.value, Collection) and entry.value.by_key.keys() <= {ARB_KEY}
+
+
+def _digests(item: Entry, text: str) -> Digests:
+    if isinstance(item.value, Scalar) or not item.value.entries:
+        return frozenset([digest(_dump(item, text))])
+    return frozenset(digest(each) for _, each in _leaves(item.value, text, ""))
+
+
+def _is_counted(parent: Collection) -> bool:
+    """Whether it is a list whose items have no ids."""
+    return parent.is_list and all(each.key == str(n) for n, each in enumerate(parent.entries))
 
 
 def _is_empty(entry: Entry) -> bool:
-    return not isinstance(entry.value, Collection) and (entry.value.is_null or entry.text == "")
+    return isinstance(value := entry.value, Scalar) and (value.is_null or value.text == "")
+
+
+def _shape(entry: Entry) -> bool | None:
+    return entry.value.is_list if isinstance(entry.value, Collection) else None
+
+
+def _escaped(name: str) -> str:
+    return name.replace("~", "~0").replace("/", "~1")
+
+
+def _joined(start: str | None, name: str | None) -> str | None:
+    return None if start is None or name is None else start + _escaped(name)
 
 
 def _place(path: Path) -> str:
     """On one line, and short whatever the keys are."""
-    keys = path if len(path) <= 12 else (*path[:2], "…", *path[-9:])
-    name = ".".join(key[:200] for key in keys)
+    name = ".".join(path)
+    if len(name) > 200 or len(path) > 12:
+        keys = path if len(path) <= 12 else (*path[:2], "…", *path[-9:])
+        name = ".".join(key[:200] for key in keys)
     return f"key {name if name.isprintable() else ascii(name)[1:-1]}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dragoman.documents import limits
-from dragoman.errors import TooLarge
+from dragoman.errors import InvalidFile, TooLarge
 
 Path = tuple[str, ...]
 
@@ -53,6 +53,14 @@ class Collection:
 
     def text_at(self, key: str) -> str | None:
         return self.by_key[key].text if key in self.by_key else None
+
+    def set_keys(self, keys: Sequence[str]) -> None:
+        """Names the items of a list by something other than their places."""
+        if len(keys) != len(self.entries):
+            raise InvalidFile("a list would not have the items that it should")
+        for entry, key in zip(self.entries, keys, strict=True):
+            entry.key = key
+        vars(self).pop("by_key", None)
 
     def add_item(self, start: int, value: "Scalar | Collection") -> None:
         """An item with an id is known by it, so that it is found again when the list changes."""
@@ -116,12 +124,17 @@ class Editor:
         """Ranges must not overlap. Insertions at one position keep their order."""
         self._edits.append((start, end, text))
 
-    def result(self) -> str:
-        parts, position = list[str](), 0
+    def result(self, first: int = 0, last: int | None = None) -> str:
+        """Of the text between two positions, within which all the edits must lie."""
+        parts, position = list[str](), first
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += self.text[position:start], text
             position = end
-        return "".join(parts) + self.text[position:]
+        return "".join(parts) + self.text[position:last]
+
+    def fork(self) -> "Editor":
+        """Of the same text, without the edits."""
+        return Editor(self.text, self.syntax, self.line_end)
 
     def line_before(self, position: int) -> str:
         """What its line has before a position."""
@@ -160,13 +173,16 @@ class Editor:
         found = self._trailing_comment.match(self.text, position)
         return found.end() if found else position
 
+    def comma_after(self, parent: Collection, entry: Entry) -> re.Match[str] | None:
+        return self._comma.match(self.text, entry.end) if parent.has_brackets else None
+
     def insert_before(self, parent: Collection, entry: Entry, text: str, position: int) -> None:
         """`position` is the start of the entry, or of the comments above it."""
         comma = "," if parent.has_brackets else ""
         self.replace(position, position, text + comma + self.gap_at(entry))
 
     def insert_after(self, parent: Collection, entry: Entry, texts: Sequence[str]) -> None:
-        comma = self._comma.match(self.text, entry.end) if parent.has_brackets else None
+        comma = self.comma_after(parent, entry)
         if parent.has_brackets and not comma:
             self.replace(entry.end, entry.end, ",")
         end = comma.end() if comma else entry.end
@@ -176,10 +192,10 @@ class Editor:
         joined = ("," + gap if parent.has_brackets else gap).join(texts)
         self.replace(end, end, gap + joined + ("," if comma else ""))
 
-    def remove(self, parent: Collection, entry: Entry) -> None:
-        """Another entry must follow it."""
-        comma = self._comma.match(self.text, entry.end) if parent.has_brackets else None
+    def remove(self, parent: Collection, entry: Entry, start: int | None = None) -> None:
+        """Another entry must follow it. `start` is that of a comment that goes with it."""
+        comma = self.comma_after(parent, entry)
         end = comma.end() if comma else entry.end
         while self.text[end].isspace():
             end += 1
-        self.replace(entry.start, end, "")
+        self.replace(entry.start if start is None else start, end, "")
