@@ -79,7 +79,7 @@ class Client(BaseClient[httpx.Client]):
     @taking(documents.RemoteFileCall)
     def translate_file(self, call: documents.RemoteFileCall) -> FileReport:
         """As `Translator.translate_file`. The file is read here, and its text is batch work."""
-        from dragoman.documents.file_translation import translate_file
+        from dragoman.sync.file_pair import translate_file
 
         return translate_file(
             functools.partial(BatchSender(self).translate, glossary_id=call.glossary_id),
@@ -88,6 +88,7 @@ class Client(BaseClient[httpx.Client]):
             call.keywords,
             encoding=call.encoding,
             mark_for_review=call.mark_for_review,
+            overwrite=call.overwrite,
             progress=call.progress,
         )
 

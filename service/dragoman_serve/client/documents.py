@@ -14,11 +14,11 @@ import httpx
 from tenacity import RetryCallState, retry_if_exception
 
 from dragoman.documents.formats import format_of
-from dragoman.documents.reading import check_output, naming_file, read_earlier_output
+from dragoman.documents.reading import check_output, is_same_file, naming_file
 from dragoman.errors import ErrorCode, InvalidFile
-from dragoman.io.replacing import replacing
 from dragoman.options import TranslateOptions
 from dragoman.options.keywords import FileCall, ReadingCall, taking
+from dragoman.sync.one_off import is_ours, replacing_ours
 from dragoman_serve.client.connection import (
     AnyClient,
     Pause,
@@ -55,7 +55,6 @@ class RemoteFileCall(FileCall):
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentCall(RemoteFileCall):
-    overwrite: bool = False
     timeout: float | None = None
     outage_seconds: float = _OUTAGE_SECONDS
 
@@ -111,7 +110,7 @@ def wait_for_document(
 def download_document(self: AnyClient, id: str, output: str | os.PathLike[str]) -> Steps[None]:
     """The output gets the whole file, or stays as it was."""
     reply = yield from self.connection.send("GET", stored_route("documents", id) + "/result")
-    yield from on_disk(lambda: _write_output(Path(output), reply.content))
+    yield from on_disk(lambda: _write_output(Path(output), reply.content, None, overwrite=True))
 
 
 def delete_document(self: AnyClient, id: str) -> Steps[None]:
@@ -123,7 +122,7 @@ def delete_document(self: AnyClient, id: str) -> Steps[None]:
 def translate_document(self: AnyClient, call: DocumentCall) -> Steps[Document]:
     """Uploads, waits, writes the output all at once, and deletes the document from the service.
 
-    A locale file's output may hold people's translations, so it is replaced only with `overwrite`.
+    An output that is not as we wrote it holds a person's work, and needs `overwrite`.
     If the result cannot be had or written, the document stays, and the error has its `document_id`.
     """
     path, output = Path(call.path), Path(call.output)
@@ -135,7 +134,7 @@ def translate_document(self: AnyClient, call: DocumentCall) -> Steps[Document]:
             self, document.id, call.progress, call.timeout, call.outage_seconds
         )
         if document.status == "done":
-            yield from _save(self, route + "/result", output, call.outage_seconds)
+            yield from _save(self, route + "/result", call)
     except RequestFailed as failure:
         failure.document_id = None if failure.code == ErrorCode.NOT_FOUND else document.id
         raise
@@ -204,11 +203,17 @@ def _is_an_outage(error: BaseException) -> bool:
     return status >= 500 or status in (408, 429) or is_a_proxys
 
 
-def _save(client: AnyClient, route: str, output: Path, outage_seconds: float) -> Steps[None]:
-    reply = yield from _get(client, route, outage_seconds)
+def _save(client: AnyClient, route: str, call: DocumentCall) -> Steps[None]:
+    reply = yield from _get(client, route, call.outage_seconds)
+    path, output = Path(call.path), Path(call.output)
+
+    def write() -> None:
+        overwrite = call.overwrite or is_same_file(path, output)
+        _write_output(output, reply.content, path, overwrite=overwrite)
+
     try:
-        yield from on_disk(lambda: _write_output(output, reply.content))
-    except OSError as error:
+        yield from on_disk(write)
+    except (OSError, InvalidFile) as error:
         raise RequestFailed(f"the result at {reply.url} could not be written: {error}") from error
 
 
@@ -235,13 +240,12 @@ def _check_writable(path: Path, output: Path, options: TranslateOptions, overwri
     with naming_file(path):
         file_format = None if "format" in options else format_of(path)
         check_output(path, output, file_format)
-        if file_format:
-            has_translations = read_earlier_output(path, output, file_format) is not None
-            if has_translations and not overwrite and not output.samefile(path):
-                raise InvalidFile(
-                    f"the translations in {output} would be lost; translate_file keeps them, and"
-                    " overwrite=True replaces them"
-                )
+        is_persons = output.is_file() and output.stat().st_size and not is_ours(output)
+        if is_persons and not overwrite and not is_same_file(path, output):
+            raise InvalidFile(
+                f"a person's work in {output} would be lost; translate_file keeps what it can, and"
+                " overwrite=True replaces it"
+            )
     if output.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(output))
     if output.is_file() or not output.exists():
@@ -249,7 +253,7 @@ def _check_writable(path: Path, output: Path, options: TranslateOptions, overwri
         tempfile.TemporaryFile(dir=output.resolve().parent).close()
 
 
-def _write_output(output: Path, content: bytes) -> None:
+def _write_output(output: Path, content: bytes, source: Path | None, *, overwrite: bool) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(output) as file:
+    with replacing_ours(output, source, overwrite=overwrite) as file:
         file.write(content)
