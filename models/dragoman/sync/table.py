@@ -69,15 +69,17 @@ class Row:
     @property
     def awaits_review(self) -> bool:
         """Since it replaced a person's wording."""
-        codes = (each.code for each in self.old.warnings)
-        return not self.is_persons and WarningCode.SOURCE_CHANGED in codes
+        return any(each.code == WarningCode.SOURCE_CHANGED for each in self.warnings)
 
     @property
     def warnings(self) -> tuple[TranslationWarning, ...]:
-        """Of the text that it has now."""
+        """Of the text that it has now. To edit it, or to clear its mark, settles them."""
         if self.fault:
             return (TranslationWarning(WarningCode.WRONG_PLACEHOLDERS, self.fault),)
-        return () if self.is_persons else self.old.warnings
+        is_edited = bool(self.output) and self.output != self.old.output
+        if not self.old.warnings or is_edited or (self.output and self.unit.is_marked is False):
+            return ()
+        return tuple(w for w in self.old.warnings if w.code != WarningCode.WRONG_PLACEHOLDERS)
 
     @property
     def wording(self) -> Displaced | None:
@@ -163,7 +165,10 @@ class Table:
         for row in self.rows:
             if row.fault:
                 yield Finding(row.unit.place, "placeholders", row.fault)
-            elif row.state is not State.IN_STEP and row.state is not State.FOREIGN:
+            elif row.state is State.IN_STEP:
+                if row.unit.was is not None and row.unit.was != row.unit.key:
+                    yield Finding(row.unit.place, "stale", "its source has moved")
+            elif row.state is not State.FOREIGN:
                 yield Finding(row.unit.place, *_FINDINGS[row.state])
 
     def decide(self, *, retries_copies: bool = False) -> None:
@@ -249,6 +254,8 @@ class Table:
             if wording and wording not in self._moved:
                 message = f'its source is gone, so a person\'s "{wording.text}" is now only in'
                 self._notice(row, WarningCode.SOURCE_CHANGED, f"{message} the record")
+            return
+        if wording and unit.is_persons and wording in self._moved:  # two have swapped places
             return
         if wording:
             cause = "it was a draft" if row.state is State.DRAFT else "its source has changed"

@@ -52,7 +52,7 @@ def test_a_persons_wording_of_a_changed_source_is_named_until_it_is_reviewed(tmp
     files.edit("IN 14 DAYS", "in zwei Wochen")
     [warning] = files.run({"a": "in 7 days"}).warnings
     assert warning.code == WarningCode.SOURCE_CHANGED and "in zwei Wochen" in warning.message
-    has_notes = not name.endswith(".json")
+    has_notes = not name.endswith((".json", "flow.yml"))
     assert ("in zwei Wochen" in files.output.read_text()) == has_notes
     files.run({"a": "in 8 days"})
     [unit] = files.pair().for_review()
@@ -238,8 +238,8 @@ def test_a_removed_msgid_becomes_obsolete_as_gettext_writes_it(tmp_path):
     files = Files(tmp_path, "en.pot")
     files.run({"a": "many words " * 20 + "end", "b": "stays"})
     files.run({"b": "stays"}, no_model)
-    live = subprocess.check_output([program("msgattrib"), "--no-obsolete", files.output], text=True)
-    assert "stays" in live and "many" not in live
+    live = subprocess.check_output([program("msgfmt"), "-c", "-f", "-o", "-", files.output])
+    assert b"stays" in live and b"many" not in live
     assert '#~ "MANY WORDS' in files.output.read_text()
 
 

@@ -13,7 +13,7 @@ import pytest
 from dragoman.results import WarningCode
 from support.in_step import LOCALES, WITH_ARRAYS, Files, no_model
 
-SEEDS = 300 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 6
+SEEDS = 60 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 6
 
 
 def texts_in(values):

@@ -118,7 +118,8 @@ class Segment:
         notes = (each for each in xliff.notes_of(unit) if not xliff.is_our_note(each))
         keyed.note = " ".join(" ".join(map(all_text, notes)).split())
         row = request.recorded.get(keyed.was or "")
-        is_closed, self._is_begun = self._is_closed(), False
+        is_closed = self._is_closed()
+        self._is_begun = self._is_unknown_draft = False
         if xliff.is_blank(target):
             keyed.translation = "" if is_closed else None
             return
@@ -129,8 +130,9 @@ class Segment:
             return
         is_copy = _MARK.sub("", text).split() == _MARK.sub("", source).split()
         if xliff.state_of(element) in xliff.NEW_STATES:
-            # Not what a person has typed since we saw it, or has given us before.
+            # What a person has typed since the last run is no draft, whatever its state.
             keyed.is_draft = is_copy or is_ours or row is None
+            self._is_unknown_draft = row is None and not is_copy
         else:
             keyed.is_draft = is_copy and row is None and has_letters(all_text(self._source))
         if row and is_ours and row.kind != keyed.kind and self._limit and target is not None:
@@ -190,6 +192,8 @@ class Segment:
         keyed = self.keyed
         target = self._write_text() if keyed.action is Action.WRITE else self._write_translation()
         reasons = [each.message for each in keyed.all_warnings()]
+        if self._is_unknown_draft and keyed.translation and not keyed.warnings:
+            reasons.append(f'it replaces the draft "{keyed.translation}"')
         needs_review = bool(reasons) or self._request.mark_all_for_review
         if target is None:
             if self._target is not None and not self._is_begun:

@@ -151,10 +151,10 @@ def test_a_quotation_that_crosses_a_copied_part_is_named(compiled):
     assert extraction.skipped[0].place == "string a"
 
 
-def test_comments_mark_our_translations_unless_told_not_to():
-    comment = "<!-- Dragoman: review this machine translation -->"
-    assert f'<!-- Greets. -->\n    {comment}\n    <string name="quotes">' in run(BODY)[0]
-    assert "<!-- Dragoman" not in run(BODY, mark_all_for_review=False)[0]
+def test_a_comment_marks_only_a_string_with_a_warning():
+    assert "<!-- Dragoman" not in run(BODY)[0]
+    text, _ = run(BODY, lambda text: "Hallo" if "dear" in text else shouted(text))
+    assert re.findall(r'<!-- Dragoman.*-->\n    <string name="(\w+)"', text) == ["styled"]
 
 
 def test_a_second_run_keeps_what_a_person_did_and_translates_what_is_new(compiled):

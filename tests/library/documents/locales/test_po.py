@@ -205,7 +205,7 @@ def test_a_second_run_with_nothing_new_changes_nothing(mark_all):
     first, _ = run(TEMPLATE, mark_all_for_review=mark_all)
     for source in (TEMPLATE, first):
         second, extraction = run(source, earlier=first)
-        assert (second, extraction.units, extraction.kept) == (first, [], 3)
+        assert (second, extraction.units, extraction.kept) == (first, [], 4)
 
 
 def test_a_second_run_keeps_what_a_person_did_and_translates_what_is_new():

@@ -72,8 +72,7 @@ def test_inline_elements_move_with_their_words():
     "body",
     [
         unit("a", "<target>b</target>"),
-        unit("a", "<target>a</target>"),
-        unit("a", '<target state="new">typed by a person</target>'),
+        unit("a", '<target state="final">a</target>'),
         unit("a", '<target state="final"/>'),
         unit("a", attributes='id="1" approved="yes"'),
         unit("a", attributes='id="1" translate="no"'),
@@ -89,12 +88,18 @@ def test_what_is_settled_stays(body):
     "body",
     [
         unit("word", "<target/>"),
+        unit("word", "<target>word</target>"),
         unit("word", '<target state="needs-translation">word</target>'),
         "<group translate='no'>" + unit("word", attributes="id='1' translate='yes'") + "</group>",
     ],
 )
 def test_what_is_open_is_translated(body):
     assert targets(run(version_1(body, "de"))[0]) == ["WORD"]
+
+
+def test_a_draft_is_translated_and_stays_in_a_note():
+    text, _ = run(version_1(unit("word", '<target state="new">Wörtchen</target>'), "de"))
+    assert targets(text) == ["WORD"] and 'replaces the draft "Wörtchen"</note>' in text
 
 
 def test_an_alternative_is_no_target():
@@ -218,7 +223,7 @@ def test_a_second_run_keeps_what_a_person_did_and_translates_what_is_new():
     assert [each.text for each in extraction.units] == ["new", "cats"]
     assert targets(text) == ["NEW", "Tür", "CAR", "CATS", "Meins"]
     assert done in text and mine in text
-    assert 'Replaces "Katze", which translated "cat"' in text
+    assert 'has changed, so this replaces a person\'s "Katze"' in text
     for source in (newer, text):
         assert run(source, earlier=text)[0] == text
 
