@@ -10,7 +10,18 @@ from importlib.metadata import version
 from dragoman.documents.reading import printable
 from dragoman.errors import DragomanError
 
-_COMMANDS = ("serve", "translate", "glossaries", "teams", "models", "score", "evaluate", "train")
+_COMMANDS = (
+    "serve",
+    "translate",
+    "sync",
+    "review",
+    "glossaries",
+    "teams",
+    "models",
+    "score",
+    "evaluate",
+    "train",
+)
 
 
 def build_parser(names: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
