@@ -188,9 +188,7 @@ class FilePair:
                     note=row.unit.note,
                     warnings=row.warnings,
                     score=None if row.is_persons else row.old.score,
-                    displaced=row.old.displaced[-1].text
-                    if row.awaits_review and row.old.displaced
-                    else "",
+                    displaced=row.replaced_wording,
                     is_persons=row.is_persons,
                 )
                 for row in self._read(found)[1].rows

@@ -25,6 +25,7 @@ from dragoman.results import FileWarning, TranslationWarning, WarningCode
 
 _LEFT_UNTRANSLATED = (WarningCode.TEXT_NOT_TRANSLATED, WarningCode.OUTPUT_IS_COPY)
 _WORD = re.compile(r"(?<![^\s(\"])[^\W\d_]{2,}+(?=[.,:;!?…)\"]*+(?:\s|\Z))")
+_SOURCE_CHANGED = WarningCode.SOURCE_CHANGED
 _NO_RECORD = Recorded("", "")
 
 
@@ -69,7 +70,7 @@ class Row:
     @property
     def awaits_review(self) -> bool:
         """Since it replaced a person's wording."""
-        return any(each.code == WarningCode.SOURCE_CHANGED for each in self.warnings)
+        return any(each.code == _SOURCE_CHANGED for each in self.warnings)
 
     @property
     def warnings(self) -> tuple[TranslationWarning, ...]:
@@ -80,6 +81,13 @@ class Row:
         if not self.old.warnings or is_edited or (self.output and self.unit.is_marked is False):
             return ()
         return tuple(w for w in self.old.warnings if w.code != WarningCode.WRONG_PLACEHOLDERS)
+
+    @property
+    def replaced_wording(self) -> str:
+        """The person's, while the text that took its place awaits review."""
+        messages = [each.message for each in self.warnings if each.code == _SOURCE_CHANGED]
+        texts = (each.text for each in reversed(self.old.displaced))
+        return next((text for text in texts if any(text in each for each in messages)), "")
 
     @property
     def wording(self) -> Displaced | None:
@@ -204,11 +212,6 @@ class Table:
         for row, text in corrections:
             unit = row.unit
             unit.action, unit.text, unit.is_persons, unit.warnings = Action.WRITE, text, True, ()
-        self._moved = {
-            Displaced(row.source, row.unit.text)
-            for row in self.rows
-            if row.unit.action is Action.WRITE
-        }
 
     def _known_translations(
         self,
@@ -253,7 +256,7 @@ class Table:
         if row.state is State.GONE:
             if wording and wording not in self._moved:
                 message = f'its source is gone, so a person\'s "{wording.text}" is now only in'
-                self._notice(row, WarningCode.SOURCE_CHANGED, f"{message} the record")
+                self._notice(row, _SOURCE_CHANGED, f"{message} the record")
             return
         if wording and unit.is_persons and wording in self._moved:  # two have swapped places
             return
@@ -261,10 +264,10 @@ class Table:
             cause = "it was a draft" if row.state is State.DRAFT else "its source has changed"
             cause = "it is not translatable" if unit.is_fixed else cause
             message = f'{cause}, so this replaces a person\'s "{wording.text}"'
-            self._notice(row, WarningCode.SOURCE_CHANGED, message)
-            added = [TranslationWarning(WarningCode.SOURCE_CHANGED, message)]
+            self._notice(row, _SOURCE_CHANGED, message)
+            added = [TranslationWarning(_SOURCE_CHANGED, message)]
         elif row.awaits_review and not unit.is_persons:
-            added = [each for each in row.old.warnings if each.code == WarningCode.SOURCE_CHANGED]
+            added = [each for each in row.old.warnings if each.code == _SOURCE_CHANGED]
         else:
             return
         if not unit.is_fixed:
@@ -295,11 +298,7 @@ class Table:
     def recorded_after(self) -> dict[str, Recorded]:
         """After the merge. Wordings of units that are gone stay under their last keys."""
         claimed = {row.unit.was for row in self.rows if row.unit.source is not None}
-        left = {
-            key: old._replace(source="", output="", is_persons=False, score=None, warnings=())
-            for key, old in self._recorded.items()
-            if key not in claimed
-        }
+        left = {key: old for key, old in self._recorded.items() if key not in claimed}
         after = {}
         for row in self.rows:
             if row.unit.source is not None:
@@ -309,9 +308,20 @@ class Table:
                 old = left.get(key := row.unit.was or "", _NO_RECORD)
                 left[key] = old._replace(displaced=(*old.displaced, wording))
         for key, old in left.items():
-            if wordings := [each for each in old.displaced if each not in self._moved]:
+            if old.displaced:
                 new = after.get(key) or _NO_RECORD._replace(kind=old.kind)
-                after[key] = new._replace(displaced=(*dict.fromkeys([*wordings, *new.displaced]),))
+                after[key] = new._replace(displaced=(*old.displaced, *new.displaced))
+        # A wording that is back in the output may be corrected there, and must not return again.
+        restored = {
+            Displaced(row.source, row.unit.text)
+            for row in self.rows
+            if row.unit.action is Action.WRITE and row.unit.is_persons and row.unit.written
+        }
+        for key, new in [each for each in after.items() if each[1].displaced]:
+            wordings = tuple(each for each in dict.fromkeys(new.displaced) if each not in restored)
+            after[key] = new._replace(displaced=wordings)
+            if not new.source and not wordings:
+                del after[key]
         return after
 
 
@@ -338,7 +348,6 @@ def _recorded_after(row: Row) -> Recorded | None:
         if unit.written in (None, unit.translation):
             return old._replace(layout=unit.layout) if old.source else None
         warnings = [TranslationWarning(WarningCode.TEXT_NOT_TRANSLATED, "it is not translated yet")]
-    displaced = [*old.displaced, *filter(None, [row.wording])]
     scores = [each.score for each in unit.units if each.score is not None]
     score = round(float(min(scores)), 3) if scores else row.score
     return Recorded(
@@ -347,7 +356,7 @@ def _recorded_after(row: Row) -> Recorded | None:
         unit.is_persons,
         None if unit.is_persons else score,
         tuple(dict.fromkeys(TranslationWarning(each.code, each.message) for each in warnings)),
-        tuple(each for each in dict.fromkeys(displaced) if each != (row.source, unit.written)),
+        (*old.displaced, *filter(None, [row.wording])),
         unit.layout,
         unit.kind,
     )

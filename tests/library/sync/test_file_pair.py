@@ -236,7 +236,7 @@ def test_androids_markup_is_corrected_and_moved_as_xml_that_aapt2_compiles(tmp_p
 
 def test_a_removed_msgid_becomes_obsolete_as_gettext_writes_it(tmp_path):
     files = Files(tmp_path, "en.pot")
-    files.run({"a": "many words " * 20 + "end", "b": "stays"})
+    files.run({"a": r"many words\nend", "b": "stays"})
     files.run({"b": "stays"}, no_model)
     live = subprocess.check_output([program("msgfmt"), "-c", "-f", "-o", "-", files.output])
     assert b"stays" in live and b"many" not in live

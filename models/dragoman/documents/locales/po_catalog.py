@@ -60,7 +60,8 @@ class Entry:
 
     @property
     def key(self) -> tuple[str | None, str | None]:
-        return self.get("msgctxt"), self.get("msgid")
+        context, text = self.fields.get("msgctxt"), self.fields.get("msgid")
+        return context.text if context else None, text.text if text else None
 
     @property
     def translations(self) -> list[str]:
@@ -76,8 +77,13 @@ class Entry:
 
     @property
     def flags(self) -> list[str]:
-        lines = (line[2:] for line in self.comments if line.startswith("#,"))
-        return [flag for line in lines for each in line.split(",") if (flag := each.strip())]
+        return [
+            flag
+            for line in self.comments
+            if line.startswith("#,")
+            for each in line[2:].split(",")
+            if (flag := each.strip())
+        ]
 
     def set_flags(self, flags: list[str]) -> None:
         if set(flags) != set(self.flags):
@@ -154,6 +160,9 @@ def _followers(keyword: str) -> tuple[str, ...]:
 
 
 def _field(token: re.Match[str], encoding: str, line: int) -> _Field:
+    if "\\" not in (written := token["field"]):
+        return _Field("".join(written.split('"')[1::2]), written)
+
     def unescaped(escape: re.Match[str]) -> str:
         if not escape[1]:
             return _CHARACTERS.get(escape[2], escape[0])

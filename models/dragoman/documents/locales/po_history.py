@@ -97,17 +97,16 @@ def _update_entry(old: Entry, new: Entry, *, output_is_newer: bool) -> None:
 def _update_comments(old: Entry, new: Entry) -> None:
     """The source knows where a message is used, and in what format. Other comments add up."""
     known = set(old.comments)
-    if known.issuperset(new.comments) and not any(line[:2] in ("#:", "#,") for line in known):
-        return
     added = [line for line in new.comments if line not in known]
-    for kind in ("# ", "#."):
+    for kind in ("# ", "#.") if added else ():
         old.add_comments([line for line in added if line.startswith(kind)])
     places = [line for line in new.comments if line.startswith("#:")]
     if places and places != [line for line in old.comments if line.startswith("#:")]:
         old.remove_comments("#:")
         old.add_comments(places)
-    own = [flag for flag in old.flags if not (formats_of([flag]) and formats_of(new.flags))]
-    old.set_flags(own + [flag for flag in new.flags if flag != "fuzzy"])
+    if flags := [flag for flag in new.flags if flag != "fuzzy"]:
+        own = [flag for flag in old.flags if not (formats_of([flag]) and formats_of(flags))]
+        old.set_flags(own + flags)
 
 
 def _is_finished(entry: Entry) -> bool:
@@ -123,6 +122,7 @@ def _by_key(catalog: Catalog) -> dict[tuple[object, int], Entry]:
     entries, counts = dict[tuple[object, int], Entry](), dict[object, int]()
     for entry in catalog.entries:
         if entry.fields and entry is not catalog.header:
-            counts[entry.key] = counts.get(entry.key, 0) + 1
-            entries[entry.key, counts[entry.key]] = entry
+            key = entry.key
+            counts[key] = counts.get(key, 0) + 1
+            entries[key, counts[key]] = entry
     return entries

@@ -68,8 +68,9 @@ def _key_of(element: Element) -> Hashable:
 def _units_by_key(root: Element) -> dict[tuple[Hashable, int], Element]:
     units, counts = dict[tuple[Hashable, int], Element](), Counter[Hashable]()
     for file in xliff.children(root, "file"):
+        name = _key_of(file)
         for unit in xliff.units_in(file):
-            counts[key := (_key_of(file), unit.get("id"))] += 1
+            counts[key := (name, unit.get("id"))] += 1
             units[key, counts[key]] = unit
     return units
 
@@ -77,14 +78,15 @@ def _units_by_key(root: Element) -> dict[tuple[Hashable, int], Element]:
 def _keep_unit(old: Element, new: Element, past: Past) -> None:
     """A translation that gives way to the input's own, or has lost its segment, stays as a note."""
     is_same = xliff.wording(_sources(old)) == xliff.wording(_sources(new))
-    if is_same and _standing(old) >= _standing(new):
+    standing = _standing(new)
+    if is_same and (not standing or _standing(old) >= standing):
         xliff.add_notes(old, xliff.notes_of(new))
         new.attrib.update({**old.attrib, **new.attrib, **_states_of(old)})
         new.text, new[:] = old.text, list(old)
         return
     notes = xliff.notes_of(old)
     olds = dict(enumerate(xliff.segments_of(old), 1))
-    if _standing(new) or xliff.inherited(new, "translate") == "no":
+    if standing or xliff.inherited(new, "translate") == "no":
         past.numbers |= dict.fromkeys(xliff.segments_of(new))
     else:
         _keep_segments(olds, xliff.segments_of(new), past)

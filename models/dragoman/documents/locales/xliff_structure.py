@@ -16,7 +16,8 @@ INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n\s*+(?<=[ \t])")
 
 def children(parent: Element, *names: str) -> list[Element]:
     """Those in XLIFF's own namespace. An extension may use the same names."""
-    return list(parent.iterchildren(*(tag_like(parent, name) for name in names)))
+    namespace = tag_like(parent, "")
+    return list(parent.iterchildren(*[namespace + name for name in names]))
 
 
 def child(parent: Element, name: str) -> Element | None:
