@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from dragoman.catalog.languages import standard_tag
 from dragoman.errors import InvalidField, brief
 from dragoman.io.yaml_file import read_yaml
@@ -45,6 +47,7 @@ def read_project(path: Path) -> Project:
         if not isinstance(content, dict):
             raise InvalidField("it must be a YAML mapping with source, targets and files")
         _check_version(content.get("version", VERSION))
+        _check_no_key_repeats(path)
         given = _known(content, _PROJECT_KEYS)
         source = _language("source", _required(given, "source", "source: en"))
         files = _required(given, "files", "files: [{source: en.json, output: '{target}.json'}]")
@@ -88,6 +91,25 @@ def _check_version(version: object) -> None:
         )
     if type(version) is not int or version != VERSION:
         raise InvalidField(f"version must be {VERSION}; got {brief(version)}")
+
+
+def _check_no_key_repeats(path: Path) -> None:
+    """YAML would take the last, so a forgotten dash in `files` would drop a source unseen."""
+    nodes, seen = [yaml.compose(path.read_bytes(), yaml.SafeLoader)], set()
+    for node in nodes:
+        if node in seen:  # by an alias
+            continue
+        seen.add(node)
+        if isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        elif isinstance(node, yaml.MappingNode):
+            keys = set()
+            for key, value in node.value:
+                if key.value in keys:
+                    line = key.start_mark.line + 1
+                    raise InvalidField(f"line {line} repeats the key {brief(key.value)}")
+                keys.add(key.value)
+                nodes.append(value)
 
 
 def _known(content: Mapping[Any, Any], keys: set[str]) -> dict[str, Any]:

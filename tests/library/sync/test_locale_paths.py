@@ -1,9 +1,11 @@
 import gettext
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from dragoman.sync.locale_paths import fill_target
+from support.programs import program
 
 ANDROID = "res/values-{target}/strings.xml"
 GETTEXT = "locale/{target}/LC_MESSAGES/app.po"
@@ -96,3 +98,19 @@ def test_gettext_finds_the_catalogue(target, setting):
     compiled.parent.mkdir(parents=True)
     compiled.touch()
     assert gettext.find("app", "locale", [setting]) == str(compiled)
+
+
+def test_androids_compiler_takes_each_folder():
+    def compiles():
+        command = [program("aapt2"), "compile", "--dir", "res", "-o", "out.zip"]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    def add(path):
+        path.parent.mkdir(parents=True)
+        path.write_text('<resources><string name="a">A</string></resources>')
+
+    for target in ("fr-CA", "fil-PH", "zh-Hant-HK", "es-419", "ca-valencia", "he"):
+        add(fill_target(Path(ANDROID), target))
+    assert compiles()
+    add(Path("res/values-fr-CA/strings.xml"))
+    assert not compiles()

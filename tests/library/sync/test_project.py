@@ -142,6 +142,7 @@ def test_a_pattern_that_finds_nothing_is_named():
         (HEAD + "glossary: {yes: ja}\n" + FILES, "term must be text"),
         (HEAD + "spellings: {de: ../x}\n" + FILES, "a spelling must be a name"),
         (HEAD + FILES + "    url: x\n", "entry 1 of files: there is no key 'url'"),
+        (HEAD + FILES + "    source: b.json\n", "line 7 repeats the key 'source'"),
         (HEAD + FILES.replace("l/", ""), "needs quotes"),
         (HEAD + FILES.replace("en.json", "*.json"), "needs quotes"),
         (f"<<<<<<< HEAD\n{HEAD}=======\n>>>>>>> main\n{FILES}", "merge conflict"),

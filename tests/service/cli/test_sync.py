@@ -263,6 +263,12 @@ def test_each_target_gets_its_glossary_and_each_entry_its_options(run, models):
     }
 
 
+def test_a_service_does_the_work_that_the_project_sends_it(run, models, service):
+    edit("dragoman.yaml", "files:", f"url: {service.url}\nfiles:")
+    assert (run("sync --target de")[0], models.loads) == (0, 0)
+    assert Path("docs/de/guide/start.md").read_text().endswith("\nDas Haus ist klein.\n")
+
+
 def test_a_warning_fails_the_run_on_request(run):
     assert run("sync --fail-on-warning")[0] == 1
     assert german()["save"] == "SAVE"
