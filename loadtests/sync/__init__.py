@@ -1,0 +1,1 @@
+"""Measures `dragoman sync --check`, and replays the releases of a real program."""
