@@ -11,6 +11,7 @@ from pathlib import Path
 
 import docx
 import pytest
+import yaml
 
 from docs.pages import PAGES, ROOT, code_spans, examples_of
 from dragoman_serve.cli.main import build_parser
@@ -38,6 +39,8 @@ TRANSLATED_SAMPLES = {
     "offer.de.docx": "Ihr Warenkorb ist leer.",
     "offer.fr.docx": "Votre panier est vide.",
 }
+# Other programs read these. The command in each must be one that its page runs.
+CI_FILES = {".github/workflows/translations.yml", ".pre-commit-config.yaml"}
 SHOWN_URL = "http://127.0.0.1:8000"
 EXAMPLES = [example for page in PAGES for example in examples_of(page)[0]]
 
@@ -186,7 +189,12 @@ def test_each_file_that_a_page_shows_is_used_and_each_config_loads(page, tmp_pat
     examples, files = examples_of(page)
     commands = "\n".join(command for each in examples for command in commands_to_run(each))
     write_files(tmp_path, files)
-    assert [name for name in files if name not in commands] == []
+    commands += " dragoman.yaml" * ("dragoman sync" in commands)
+    assert [name for name in files if name not in commands and name not in CI_FILES] == []
+    for name in files.keys() & CI_FILES:
+        assert isinstance(yaml.safe_load(files[name]), dict)
+        [command] = re.findall(r"(?m): dragoman (.+)$", files[name])
+        assert f"dragoman {command}" in commands
     for name in re.findall(r"--config (\S+)", commands):
         assert load_settings({}, tmp_path / name).model_fields_set >= set(
             re.findall(r"^(\w+):", files[name], re.MULTILINE)
