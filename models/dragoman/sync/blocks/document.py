@@ -29,13 +29,18 @@ class BlockDocument:
         self._keys = dict(_keys_of(self._pieces))
         self._indices = {key: index for index, key in self._keys.items()}
         self._numbers = _numbers_of(self._pieces)
+        self._output: list[Piece]
         self._read_output(request.earlier_output or b"")
+        if END not in self._recorded and self._text == joined(self._pieces):
+            self._output.clear()  # a copy of the source, in which nobody has translated anything
         self._is_recorded = bool(self._output) and END in self._recorded
         at_end = layout.words_of(END, self._recorded[END]) if self._is_recorded else {}
         self._known = layout.read_known(self._recorded) if self._is_recorded else []
         if self._output and not self._is_recorded:
             self._known = self._adopted()
-        self._in_output = match_output(self._known, self._output)
+        self._added = {*at_end.get("added", "").split(",")} - {""}
+        reshaped = {*at_end.get("reshaped", "").split(",")} - {""}
+        self._in_output = match_output(self._known, self._output, self._added, reshaped)
         self._edits = Edits(
             self._known, self._pieces, self._output, self._in_output, overwrite=request.overwrite
         )
@@ -245,7 +250,9 @@ class BlockDocument:
 
     def _record(self, marks: list[str]) -> None:
         held = {index: each.output_id for index, each in self._edits.replaced.items()}
-        layouts = dict(layout.write_layouts(self._pieces, self._keys, marks, held, self._numbers))
+        added, reshaped = map(",".join, self._edits.own_blocks(self._added))
+        at_end = {"numbers": self._numbers, "added": added, "reshaped": reshaped}
+        layouts = dict(layout.write_layouts(self._pieces, self._keys, marks, held, at_end))
         for unit in (*self._blocks.values(), self._end):
             unit.layout = layouts[unit.key]
         self._end.written = END

@@ -3,8 +3,8 @@
 Corrections of a block's words are not among these. They go with their blocks.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from dragoman.errors import InvalidFile
 from dragoman.sync.blocks.layout import Known
@@ -12,7 +12,8 @@ from dragoman.sync.blocks.matching import Matches, match_source, stretches
 from dragoman.sync.blocks.pieces import Piece
 
 
-class Edit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Edit:
     old: range  # among the known pieces
     pieces: Sequence[Piece]  # that the output has in their place
     place: str
@@ -43,7 +44,9 @@ class Edits:
         self.in_source = self._placed | moved
         self.before: dict[int, list[Piece]] = {}  # what goes before each of the source's pieces
         self.replaced: dict[int, Known] = {}  # the source's pieces that are left out for it
-        self.kept: list[Edit] = []
+        self._replacing = Matches()  # their indices, by those of the known ones
+        self.kept: dict[Edit, int] = {}  # with where each starts among them
+        self._returned: set[str] = set()  # the blocks that edits had taken out, which are given up
         edits = [
             Edit(old, output[new.start : new.stop], _place(output, new))
             for old, new in stretches(in_output, (range(len(known)), range(len(output))))
@@ -51,6 +54,12 @@ class Edits:
         self._adds_blocks = any(piece.text for edit in edits for piece in edit.pieces)
         for edit in edits:
             self._keep(edit)
+        while stray := [edit for edit in self.kept if self._has_returned_block(edit)]:
+            for edit in stray:
+                del self.kept[edit]
+                self._give_up_edit(edit)
+        for edit, start in self.kept.items():
+            self.before.setdefault(start, []).extend(edit.pieces)
 
     def _keep(self, edit: Edit) -> None:
         filled = [at for at in edit.old if not self._known[at].is_blank]
@@ -67,9 +76,19 @@ class Edits:
         else:
             start = None if self._competes(edit) else self._start_between_neighbours(edit)
         if start is None or not self._has_room(edit, start):
-            self.give_up(edit.place, self.described(edit), "".join(map(str, edit.pieces)))
+            self._give_up_edit(edit)
         else:
             self._add(edit, start)
+
+    def _has_returned_block(self, edit: Edit) -> bool:
+        """A move is two edits. With only one of them, its block would be there twice."""
+        return any(piece.output_id in self._returned for piece in edit.pieces if piece.text)
+
+    def _give_up_edit(self, edit: Edit) -> None:
+        self.give_up(edit.place, self.described(edit), "".join(map(str, edit.pieces)))
+        self._returned.update(self._known[at].output_id for at in edit.old)
+        for at in edit.old:
+            self.replaced.pop(self._replacing.pop(at, -1), None)
 
     def give_up(self, place: str, change: str, text: str) -> None:
         if not self._overwrite:
@@ -77,9 +96,9 @@ class Edits:
         self.given_up.append((place, text.strip()))
 
     def _add(self, edit: Edit, start: int) -> None:
-        self.before.setdefault(start, []).extend(edit.pieces)
-        self.replaced.update(enumerate((self._known[at] for at in edit.old), start))
-        self.kept.append(edit)
+        self.kept[edit] = start
+        for index, at in enumerate(edit.old, start):
+            self.replaced[index], self._replacing[at] = self._known[at], index
 
     def _has_room(self, edit: Edit, start: int) -> bool:
         """Whether all that it replaces is there, unchanged and in one run."""
@@ -137,6 +156,15 @@ class Edits:
         """A block that was added just where the source has a new one may be its translation."""
         own = self._source_between_neighbours(edit) or ()
         return any(piece.text for piece in own) and any(piece.text for piece in edit.pieces)
+
+    def own_blocks(self, were_added: Collection[str]) -> tuple[list[str], list[str]]:
+        """The digests of a person's blocks that stand for none of ours, and of their others."""
+        added, reshaped = set[str](), set[str]()
+        for edit in self.kept:
+            replaces = any(self._known[at].key for at in edit.old)
+            for name in (piece.output_id for piece in edit.pieces if piece.text):
+                (reshaped if replaces and name not in were_added else added).add(name)
+        return sorted(added), sorted(reshaped)
 
     def described(self, edit: Edit) -> str:
         was = sum(bool(self._known[at].key) for at in edit.old)

@@ -8,6 +8,8 @@ Each block has a row, and so has the file's `END`. A row's layout is words of th
     size, ends its source's length, and a digest of the first and the last words
     held       while a person has split, merged or removed it: the digest of its text before that
     numbers    at the end: a digest of the cues' numbers
+    added      at the end: digests of the blocks that a person has added, with commas between them
+    reshaped   likewise, of those that they have made by splitting or merging
 
 A frame is the source's stamp, then ">" and the mark of what was written, if that is another.
 """
@@ -107,7 +109,7 @@ def write_layouts(
     keys: Mapping[int, str],
     marks: Sequence[str],
     held: Mapping[int, str],
-    numbers: str,
+    at_end: Mapping[str, str],
 ) -> Iterator[tuple[str, str]]:
     """Each key with its layout. `marks` are those of the frames that were written."""
     after, lines = "", list[str]()
@@ -124,4 +126,4 @@ def write_layouts(
         size, ends = len(piece.wording), ends_of(piece.wording)
         yield keys[index], layout(frame=frame, size=size, ends=ends, held=held.get(index))
         after, lines = keys[index], []
-    yield END, layout(numbers=numbers)
+    yield END, layout(**at_end)

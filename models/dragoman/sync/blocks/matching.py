@@ -6,7 +6,7 @@ anywhere else they would make a paragraph that was split look like two that were
 
 import bisect
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from dragoman.sync.blocks.layout import Known, ends_of
 from dragoman.sync.blocks.pieces import Piece
@@ -14,15 +14,28 @@ from dragoman.sync.blocks.pieces import Piece
 Matches = dict[int, int]
 _Stretch = tuple[range, range]
 
+_NO_MATCH = "-"
 _LOOK_AHEAD = 30  # new blocks, among which a changed one is sought
 _FREE_CHARACTERS = 25  # by which any translation may be longer or shorter than expected
 
 
-def match_output(known: Sequence[Known], output: Sequence[Piece]) -> Matches:
-    """A block is matched even if a person has corrected it, unless there is doubt which it is."""
+def match_output(
+    known: Sequence[Known],
+    output: Sequence[Piece],
+    added: Collection[str] = (),
+    reshaped: Collection[str] = (),
+) -> Matches:
+    """A block is matched even if a person has corrected it, unless there is doubt which it is.
+
+    The blocks that were `added` or `reshaped` before the last run are not taken for corrections.
+    """
     old_ids, new_ids = [each.output_id for each in known], [each.output_id for each in output]
     whole = range(len(known)), range(len(output))
-    matches = _common(old_ids, new_ids, whole)
+    # Of two blocks that were swapped, the one that counted as moved in the last run still does.
+    unmoved = [_NO_MATCH if each in added or each in reshaped else each for each in new_ids]
+    matches = _common(old_ids, unmoved, whole)
+    for rest in list(stretches(matches, whole)) if unmoved != new_ids else ():
+        matches |= _common(old_ids, new_ids, rest)
     frames = _own_frames(known, output)
     moved = {each.output_id for at, each in enumerate(known) if each.key and at not in matches}
     for old, new in list(stretches(matches, whole)):
@@ -30,7 +43,9 @@ def match_output(known: Sequence[Known], output: Sequence[Piece]) -> Matches:
         found = dict(_longest_rising(framed))
         for old_part, new_part in list(stretches(found, (old, new))):
             blocks = [at for at in old_part if known[at].key]
-            others = [at for at in new_part if output[at].text]
+            others = [at for at in new_part if output[at].text and new_ids[at] not in added]
+            if any(new_ids[at] in reshaped for at in others):
+                continue
             if _correspond([known[at] for at in blocks], [output[at] for at in others], moved):
                 found.update(zip(blocks, others, strict=True))
         matches |= found
