@@ -202,9 +202,3 @@ def _batches(texts: list[str]) -> Iterator[list[str]]:
         batch.append(text)
         characters += len(text)
     yield batch
-
-
-def translate_file(*arguments, **named):  # type: ignore[no-untyped-def]
-    from dragoman.sync import file_pair
-
-    return file_pair.translate_file(*arguments, **named)

@@ -72,7 +72,7 @@ def test_a_failure_is_one_line_and_leaves_the_output_alone(
     translate, tmp_path, content, flags, message
 ):
     (output := tmp_path / "output.txt").write_text("precious")
-    status, _, error = translate(content, "--output", output, *flags)
+    status, _, error = translate(content, "--output", output, "--overwrite", *flags)
     assert (status, error.count("\n"), message in error) == (1, 1, True)
     assert output.read_text() == "precious"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["input.txt", "output.txt"]

@@ -1,6 +1,8 @@
 """`dragoman translate` on files and folders."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import docx
@@ -44,7 +46,7 @@ def test_a_bad_file_gets_its_line_and_the_others_are_translated(run):
     status, _, errors = run("in --target de,fr --output out --report report.json")
     assert (status, "2 of 8 files" in errors, "\x1b" in errors) == (1, True, False)
     assert "in/b.json (de): key said: unknown_source_characters" in errors
-    names = ("a.srt", "b.json", "c.docx")
+    names = (".dragoman-record", "a.srt", "b.json", "c.docx")
     assert set(files_in("out")) == {f"{tag}/{name}" for tag in ("de", "fr") for name in names}
     assert Path("out/fr/a.srt").read_text() == CUE.replace("Good morning.", "Bonjour.")
     report = json.loads(Path("report.json").read_text())["files"]
@@ -113,7 +115,7 @@ def test_several_glossaries_merge_and_the_last_entry_wins(run):
 
 def test_an_output_that_ends_in_a_slash_is_a_folder(run):
     assert run("in/a.srt --target de -o new/")[0] == 0
-    assert list(files_in("new")) == ["a.srt"]
+    assert sorted(files_in("new")) == [".dragoman-record", "a.srt"]
 
 
 @pytest.mark.parametrize("flag", ["--json", "--explain", "--target-prefix Die"])
@@ -147,5 +149,61 @@ def test_a_service_gives_the_same_files(run, service):
     assert run(f"in --target de --output there --url {service.url}")[0] == 0
     with Client(service.url) as client:
         report = client.translate_file("in/b.json", "client/b.json", target="de")
-    assert files_in("here") == files_in("there") == files_in("there") | files_in("client")
+    assert files_in("here") == files_in("there")
+    assert files_in("client")["b.json"] == files_in("here")["b.json"]
     assert [warning.place for warning in report.warnings] == ["key said"]
+
+
+def test_check_lists_what_is_stale_without_torch_and_writes_nothing(run):
+    Path("in/d.md").write_text("# Good morning\n")
+    line = "in --source en --target de --output out"
+    assert run(line)[0] == run(f"{line} --check")[0] == 0
+    Path("in/b.json").write_text(json.dumps({"said": "No.", "new": "Yes."}))
+    before = files_in("out")
+    program = (
+        "import sys; sys.modules['torch'] = sys.modules['httpx'].Client = None;"
+        "from dragoman_serve.cli.main import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", f"import httpx; {program}", "translate", "--check"]
+    done = subprocess.run([*command, *line.split()], capture_output=True, text=True)
+    assert (done.returncode, files_in("out")) == (1, before)
+    assert done.stdout.splitlines() == [
+        "out/b.json: key said: its source has changed",
+        "out/b.json: key new: it has no translation",
+    ]
+
+
+def test_a_single_markdown_file_keeps_its_corrections(run):
+    Path("a.md").write_text("Good morning.\n\nThe house is small.\n")
+    assert run("a.md --target de --output de/a.md")[0] == 0
+    Path("de/a.md").write_text(Path("de/a.md").read_text().replace("Guten Morgen", "Moin"))
+    Path("a.md").write_text("Good morning.\n\nThe house is big.\n")
+    assert run("a.md --target de --output de/a.md")[0] == 0
+    assert Path("de/a.md").read_text() == "Moin.\n\nDas Haus ist groß.\n"
+
+
+@pytest.mark.parametrize("name", ["c.docx", "d.txt"])
+def test_an_output_that_a_person_changed_needs_overwrite(run, name):
+    Path("in/d.txt").write_text("Good morning.\n")
+    line = f"in/{name} --target de --output {name}"
+    assert run(line)[0] == run(line)[0] == run(f"{line} --check")[0] == 0
+    assert {path.name for path in Path().iterdir()} == {"in", name}
+    Path(name).write_text("mine")
+    status, _, errors = run(line)
+    assert (status, "--overwrite" in errors, Path(name).read_text()) == (1, True, "mine")
+    assert run(f"{line} --overwrite")[0] == 0 and Path(name).read_bytes() != b"mine"
+    Path(f"in/{name}").write_text("changed")
+    assert run(f"{line} --check")[:2] == (1, f"{name}: the file: its source has changed\n")
+
+
+@pytest.mark.parametrize(("name", "status"), [("a.srt", 0), ("b.json", 1), ("d.txt", 1)])
+def test_fail_on_warning_still_writes_the_output(run, name, status):
+    Path("in/d.txt").write_text("She said 你好 to me.\n")
+    assert run(f"in/{name} --source en --target de -o {name} --fail-on-warning")[0] == status
+    assert Path(name).exists()
+
+
+def test_a_region_is_spelled_as_android_needs_it(run):
+    Path("strings.xml").write_text('<resources><string name="a">Good morning</string></resources>')
+    assert run("strings.xml --source en --target fr-CA -o res/values-{target}/strings.xml")[0] == 0
+    assert "Dragoman" not in Path("res/values-fr-rCA/strings.xml").read_text()

@@ -68,7 +68,7 @@ def parsed_markup(text: str, source: Element) -> Element | None:
     declared = "".join(
         f" xmlns{':' + key if key else ''}={quoteattr(uri)}" for key, uri in namespaces.items()
     )
-    names = {each.name for each in source.iter(etree.Entity)}
+    names = {(each.text or "").strip("&;") for each in source.iter(etree.Entity)}
     text = _ENTITY.sub(lambda found: found[0] if found[1] in names else escape(found[0]), text)
     text = _BARE_SIGN.sub(lambda found: escape(found[0]), xml_safe(text))
     entities = "".join(f'<!ENTITY {name} "">' for name in names)

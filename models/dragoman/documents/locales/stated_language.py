@@ -40,7 +40,7 @@ def check_earlier_language(stated: str | None, target: str) -> None:
     if is_other_language(stated, target):
         raise InvalidFile(
             f"the output already holds translations into {brief(stated)}, and the target is"
-            f" {target!r}; choose another output"
+            f" {target!r}; choose another output, or pass --overwrite"
         )
 
 

@@ -213,7 +213,7 @@ class KeyedFile:
         key = self._target_key(earlier) if top else ""
         if top:
             self._write(Scalar(top.start, top.key_end, top.key), key)
-        selection.select(root, earlier, f"{index}:" if index else "", top and (top, key))
+        selection.select(root, earlier, f"{index}:" if index else "", (top, key) if top else None)
         return selection
 
     def _target_key(self, earlier: Collection | None) -> str:

@@ -145,10 +145,10 @@ class Selection:
         if isinstance(value, Scalar):
             if (reading := self.source.readings.get(entry)) is None:
                 reading = self.source.readings[entry] = self._read(scope, entry, value, limit)
-            self._list(scope, entry, name, old_key, reading, old and self._text_of(old))
+            self._list(scope, entry, name, old_key, reading, self._text_of(old) if old else None)
             return
         if not value.entries:
-            self._list(scope, entry, name, old_key, Reading("{}"), old and "{}")
+            self._list(scope, entry, name, old_key, Reading("{}"), "{}" if old else None)
         path, inner = (*scope.path, name), old.value if old else None
         was = _joined(scope.was, old_key)
         self._walk(
@@ -231,7 +231,7 @@ class Selection:
         """A note comes with its message. One that a person has removed stays away."""
         name, earlier, text = entry.key, scope.earlier, _dump(entry, self.source.text)
         old = earlier.by_key.get(name) if earlier else None
-        present = old and self._text_of(old)
+        present = self._text_of(old) if old else None
         is_new = not earlier or (name[1:] in scope.parent.by_key and name[1:] not in earlier.by_key)
         if is_new or present == text or present not in (None, "{}"):
             self._list(scope, entry, name, name, Reading(text), present)
