@@ -181,6 +181,14 @@ def test_arbs_metadata_follows_its_message(tmp_path):
     assert files.pair().for_review()[0].note == "greets"
 
 
+def test_a_web_extensions_message_gets_the_placeholders_that_it_needs(tmp_path):
+    files = Files(tmp_path, "en.json")
+    files.run({"a": {"message": "hi"}})
+    placeholders = {"placeholders": {"who": {"content": "$1"}}}
+    files.run({"a": {"message": "hi $WHO$"} | placeholders})
+    assert files.values() == {"a": {"message": "HI $WHO$"} | placeholders}
+
+
 def test_plural_forms_are_kept_and_removed_one_by_one(tmp_path):
     files = Files(tmp_path, "en.json", target="pl")
     files.run({"n_one": "{{count}} file", "n_other": "{{count}} files", "z": "z"})
@@ -207,6 +215,9 @@ ANDROID = """<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
 def test_what_android_does_not_translate_comes_from_the_source(tmp_path, has_record):
     files = Files(tmp_path, "strings.xml")
     files.run(ANDROID)
+    first = files.all_bytes()
+    files.run(translate=no_model)
+    assert files.all_bytes() == first
     if not has_record:
         files.record.unlink()
     files.set_source(ANDROID.replace("old.", "new.").replace("#f00", "#e00"))
@@ -265,6 +276,15 @@ def test_xliffs_drafts_and_copies_are_translated(tmp_path):
     assert (report.units, report.kept) == (3, 1)
     assert "Entwurf" in files.output.read_text() and "Entwurf" in files.record.read_text()
     files.run(translate=no_model)
+
+
+def test_a_group_whose_units_are_gone_is_removed(tmp_path):
+    files = Files(tmp_path, "one.xlf")
+    source = xliff("><source>one</source>")
+    group = '<group id="g"><trans-unit id="u"><source>two</source></trans-unit></group>'
+    files.run(source.replace("</body>", group + "</body>"))
+    files.run(source, no_model)
+    assert files.values() == {"0": "ONE"} and "group" not in files.output.read_text()
 
 
 def test_a_source_that_was_changed_in_place_is_noticed(tmp_path):

@@ -94,7 +94,7 @@ class AndroidFile:
         kind = _kind_of(model)
         resource = _Resource(key, kind, f"{kind} {model.get('name', '')}", source, old)
         is_fixed = source is not None and not _is_translatable(source)
-        if is_fixed and old is None:
+        if is_fixed and old is None and self._earlier is not None:
             return resource
         if kind == "array":
             self._list_array(resource)

@@ -104,9 +104,8 @@ class XliffFile:
         for unit, segment in self._segments.items():
             if unit.action is not Action.KEEP:
                 segment.write()
-        for element in {each for unit, each in self._gone.items() if unit.action is Action.REMOVE}:
-            if element is not None:
-                _remove(element)
+        gone = (each for unit, each in self._gone.items() if unit.action is Action.REMOVE)
+        _remove({each for each in gone if each is not None})
         content, earlier = self._file.to_bytes(), self._request.earlier_output
         # An output that a tool has saved in its own layout stays so while nothing changes.
         is_kept = earlier and all(unit.action is Action.KEEP for unit in self.units)
@@ -127,17 +126,19 @@ def _essence(root: Element) -> list[object]:
     ]
 
 
-def _remove(unit: Element) -> None:
-    """With a group or a file that it leaves empty, unless that is the last file."""
-    parent = unit.getparent()
-    xml_file.remove(unit)
-    if parent is None or next(xliff.units_in(parent), None) is not None:
-        return
-    parent = parent.getparent() if local_name(parent) == "body" else parent
-    root = None if parent is None else parent.getparent()
-    is_last = root is not None and xliff.children(root, "file") == [parent]
-    if parent is not None and root is not None and not is_last:
-        _remove(parent)
+def _remove(elements: set[Element]) -> None:
+    """With each group or file that this leaves empty, unless that is the last file."""
+    parents = set[Element | None]()
+    for element in elements:
+        parent = element.getparent()
+        if parent is not None and xliff.tag_like(element, "file") == element.tag:
+            if len(xliff.children(parent, "file")) > 1:
+                xml_file.remove(element)
+        elif parent is not None:
+            parents.add(parent.getparent() if local_name(parent) == "body" else parent)
+            xml_file.remove(element)
+    if empty := {each for each in parents if each is not None and not list(xliff.units_in(each))}:
+        _remove(empty)
 
 
 def _read(data: bytes, request: FileRequest) -> XmlFile:

@@ -233,7 +233,8 @@ class Selection:
         old = earlier.by_key.get(name) if earlier else None
         present = self._text_of(old) if old else None
         is_new = not earlier or (name[1:] in scope.parent.by_key and name[1:] not in earlier.by_key)
-        if is_new or present == text or present not in (None, "{}"):
+        is_needed = self.only_key is not None and name == "placeholders"  # by a browser
+        if is_new or is_needed or present == text or present not in (None, "{}"):
             self._list(scope, entry, name, name, Reading(text), present)
 
     def _add_shadowed(self, scope: _Scope, entry: Entry) -> None:
