@@ -86,7 +86,7 @@ def _prepare(folder: Path, extension: str, count: int) -> None:
 
 
 def _check(folder: Path) -> tuple[float, float, float, int]:
-    """Seconds, seconds of processor time, megabytes, and the lines that it listed."""
+    """Seconds, all its processes' seconds, the largest one's megabytes, and the lines listed."""
     command = [sys.executable, "-m", "dragoman_serve", "sync", "--check"]
     began = time.perf_counter()
     with subprocess.Popen(

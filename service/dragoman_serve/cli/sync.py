@@ -1,9 +1,13 @@
 """Keep the translations of the files in dragoman.yaml in step with their sources."""
 
 import argparse
+import multiprocessing
+import os
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,6 +19,7 @@ from dragoman.documents.reading import FILE_ERRORS, printable
 from dragoman.errors import DragomanError, InvalidField, brief
 from dragoman.options import TranslateOptions
 from dragoman.results import FileReport, Translation
+from dragoman.sync.file_pair import FilePair
 from dragoman.sync.project import Plan, Project, Task
 from dragoman.sync.project_file import PROJECT_NAME, find_project, read_project
 from dragoman.sync.record import Record
@@ -25,6 +30,9 @@ _BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 _NAMES_SHOWN = 5
 # After any other error from a translator, the next file in that language would fail too.
 _ONE_FILES_CODES = {error.code for error in (*FILE_ERRORS, InvalidField)}
+_MOST_PROCESSES = 4  # of a check, since each holds a whole file's units
+_BYTES_A_PROCESS = 1 << 19  # of sources, counted once for each target
+_inherited: list[FilePair] = []  # by a check's processes, since a record is too large to send
 
 
 def add_project_flags(parser: argparse.ArgumentParser) -> None:
@@ -83,7 +91,6 @@ def chosen_targets(flag: str | None, targets: Sequence[str]) -> set[str]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the record is saved
     project = open_project(arguments.project)
     targets = [target for entry in project.entries for target in entry.targets]
     chosen = chosen_targets(arguments.target, targets)
@@ -93,6 +100,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.check:
         _check(project, plan, record)
     else:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the record is saved
         with record:
             _update(project, plan, record, arguments)
 
@@ -117,17 +125,56 @@ def _check(project: Project, plan: Plan, record: Record) -> None:
         sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
 
     report([*_notices(project, plan), *_orphans(plan)])
-    for task in plan.tasks:
-        try:
-            findings = project.pair(task, record).check()
-        except (DragomanError, OSError) as error:
-            report([str(error)])
-        else:
-            report([f"{task.output}: {each.place}: {each.reason}" for each in findings])
+    for lines in _findings([project.pair(task, record) for task in plan.tasks]):
+        report(lines)
     sys.stdout.flush()
     if problems:
         raise DragomanError(f"the translations are not in step (problems: {problems:,})")
     _say(f"in step (files: {len(plan.tasks):,})")
+
+
+def _findings(pairs: Sequence[FilePair]) -> Iterator[list[str]]:
+    """Of each pair, in order. A large project is shared out among the processor's cores."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    size = sum(pair.path.stat().st_size for pair in pairs)
+    processes = min(cores, _MOST_PROCESSES, len(pairs), size // _BYTES_A_PROCESS)
+    if processes < 2:
+        yield from map(_lines_of, pairs)
+        return
+    _inherited[:] = pairs
+    sys.stdout.flush()  # or else each process would write what is buffered again
+    with ProcessPoolExecutor(
+        processes, multiprocessing.get_context("fork"), _end_with_parent
+    ) as pool:
+        # Neighbours have one source, which a process then parses once.
+        run = max(1, len(pairs) // (4 * processes))
+        try:
+            yield from pool.map(_lines_at, range(len(pairs)), chunksize=run)
+        except BrokenProcessPool:
+            raise DragomanError("a process of the check was killed, perhaps for memory") from None
+
+
+def _end_with_parent() -> None:
+    """And without a traceback, however it is stopped."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _lines_at(index: int) -> list[str]:
+    return _lines_of(_inherited[index])
+
+
+def _lines_of(pair: FilePair) -> list[str]:
+    try:
+        return [f"{pair.output}: {each.place}: {each.reason}" for each in pair.check()]
+    except (DragomanError, OSError) as error:
+        return [str(error)]
 
 
 def _update(project: Project, plan: Plan, record: Record, arguments: argparse.Namespace) -> None:

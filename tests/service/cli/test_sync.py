@@ -163,19 +163,28 @@ def test_the_check_lists_file_key_and_reason_and_writes_nothing(run):
     assert ("{name}" in found[0][2], "source" in found[1][2]) == (True, True)
 
 
-def test_the_check_imports_no_torch_and_opens_no_socket(run):
+@pytest.mark.parametrize("cores", [1, 3])
+def test_the_check_imports_no_torch_and_opens_no_socket(run, cores):
     run("sync")
     edit("dragoman.yaml", "files:", "url: http://127.0.0.1:9\nfiles:")
     edit("locales/en.json", "14", "7")
-    script = """
-import sys
-events = []
-sys.addaudithook(lambda event, _: event.startswith("socket.") and events.append(event))
-from dragoman_serve.cli.main import main
-print(main(["sync", "--check"]), events, {"torch", "ray", "httpx"} & set(sys.modules))
+    Path("po/app.pot").unlink()
+    Path("res/values-de/strings.xml").write_text("<resources")
+    script = f"""
+import os, sys
+from dragoman_serve.cli import main, sync
+
+def tell(event, details):
+    if event.startswith("socket.") or (event, *details[:1]) == ("import", "torch"):
+        print(event, flush=True)
+
+sys.addaudithook(tell)
+os.sched_getaffinity, sync._BYTES_A_PROCESS = lambda _: range({cores}), 1
+print(main.main(["sync", "--check"]), "torch" in sys.modules, bool(sync._inherited))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.splitlines()[-1] == "1 [] set()"
+    listed = run("sync --check")[1]
+    assert (done.stdout, listed.count("\n")) == (f"{listed}1 False {cores > 1}\n", 6)
 
 
 def test_a_failing_file_stops_no_other_and_is_not_recorded(run):
