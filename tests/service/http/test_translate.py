@@ -108,6 +108,7 @@ ERRORS = {
             ("n_best", 5, {}),
             ("length_penalty", -1, {}),
             ("max_tokens", 513, {}),
+            ("max_characters", 0, {}),
             ("min_tokens", 9, {"max_tokens": 5}),
         ]
     },
@@ -143,3 +144,12 @@ def test_every_socket_is_on_loopback(service):
     for each in connections:
         for end in filter(None, (each.laddr, each.raddr)):
             assert ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback, each
+
+
+def test_a_translation_over_max_characters_gets_a_warning_and_is_whole(service):
+    free, held = (
+        service.client.post("/translate", content=body(**limit)).json()["translations"][0]
+        for limit in ({}, {"max_characters": 1})
+    )
+    assert held["text"] == free["text"]
+    assert "too_long" in [warning["code"] for warning in held["warnings"]]

@@ -50,7 +50,7 @@ _SHORTEST_BANNED_PIECE = 4  # bytes; shorter ones are endings and articles, whic
 
 _BEAM_FOR_BREVITY = 16
 # In nats. A briefer wording that is less likely still has mostly left something out.
-_MOST_SURPRISE_FOR_BREVITY = 4.0
+_MOST_SURPRISE_FOR_BREVITY = 2.5
 
 _LONGEST_LABEL = 6  # tokens
 _EVEN_CHANCE = math.log(2)  # as a surprise
