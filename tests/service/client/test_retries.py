@@ -157,7 +157,7 @@ def test_a_wait_that_ends_leaves_the_document_and_the_output(
     call, sent, clock = scripted(document("queued"), *[outcome] * 50)
     (output := tmp_path / "b.txt").write_text("earlier")
     with pytest.raises(RequestFailed, match=cause) as failure:
-        call("translate_document", letter, output, **options)
+        call("translate_document", letter, output, overwrite=True, **options)
     assert (failure.value.document_id, sent[-1].method) == ("d1", "GET")
     assert (clock.now, output.read_text()) == (pytest.approx(20), "earlier")
 
@@ -198,3 +198,13 @@ def test_a_document_never_replaces_its_own_source(scripted, tmp_path):
     with pytest.raises(InvalidFile, match="would replace it"):
         call("translate_document", path, path, overwrite=True)
     assert (path.read_text(), sent) == ("Hello", [])
+
+
+def test_a_document_replaces_its_own_result_but_not_a_persons_change(scripted, letter, tmp_path):
+    call, *_ = scripted(*[document("queued"), document("done"), RESULT, DELETED] * 2)
+    for _ in range(2):
+        call("translate_document", letter, output := tmp_path / "b.txt")
+    output.write_text("Servus")
+    with pytest.raises(InvalidFile, match="would be lost"):
+        call("translate_document", letter, output)
+    assert output.read_text() == "Servus"
