@@ -27,6 +27,7 @@ from dragoman.documents.reading import naming_file, read_earlier_output
 from dragoman.documents.unit import WHOLE_FILE, FileRequest, Recorded, skipped
 from dragoman.errors import InvalidField, InvalidFile
 from dragoman.io.encoding import OnGuess, with_composed_accents
+from dragoman.io.replacing import is_stream
 from dragoman.options import TranslateOptions
 from dragoman.options.keywords import options_from_keywords
 from dragoman.results import FileReport, TranslationWarning
@@ -86,7 +87,7 @@ def record_for(
 
     A file that is translated by itself and as a whole has none, and nor has a pipe.
     """
-    if output.exists() and not output.is_file():
+    if is_stream(output):
         return None
     with naming_file(path):
         if record := records.knowing(output):
@@ -296,6 +297,13 @@ class FilePair:
             self._check_output_can_be_written()
             target_tag(translate, keywords)  # a pair that is not served fails here
         job.take(extraction)
+        is_prose = found.file_format is None or not found.file_format.is_locale
+        if is_prose and found.history is None and extraction.kept and found.earlier:
+            reason = (
+                "its output has no record, so that was kept as a person's translation of today's"
+                " source; delete it if it is older"
+            )
+            job.warnings.add(skipped(WHOLE_FILE, reason))
         for warning in table.notices:
             job.warnings.add(warning)
         content, report = job.run(progress)

@@ -14,7 +14,7 @@ from typing import BinaryIO
 from platformdirs import user_state_path
 
 from dragoman.errors import InvalidFile
-from dragoman.io.replacing import replacing
+from dragoman.io.replacing import is_stream, replacing
 from dragoman.sync.record import edited_meanwhile
 
 
@@ -40,7 +40,7 @@ def not_replaced(output: Path) -> InvalidFile:
 @contextlib.contextmanager
 def replacing_ours(output: Path, source: Path | None, *, overwrite: bool) -> Iterator[BinaryIO]:
     """As `replacing`. The old content stays known until the new one is in its place."""
-    if output.exists() and not output.is_file():
+    if is_stream(output):
         with replacing(output) as file:
             yield file
         return

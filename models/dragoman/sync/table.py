@@ -25,6 +25,7 @@ from dragoman.results import FileWarning, TranslationWarning, WarningCode
 
 _LEFT_UNTRANSLATED = (WarningCode.TEXT_NOT_TRANSLATED, WarningCode.OUTPUT_IS_COPY)
 _WORD = re.compile(r"(?<![^\s(\"])[^\W\d_]{2,}+(?=[.,:;!?…)\"]*+(?:\s|\Z))")
+_DIGITS = re.compile("[0-9]+")
 _SOURCE_CHANGED = WarningCode.SOURCE_CHANGED
 _NO_RECORD = Recorded("", "")
 
@@ -203,6 +204,9 @@ class Table:
                 self._notice(row, WarningCode.WRONG_PLACEHOLDERS, f"{row.fault}; it was kept")
             elif row.unit.action is not Action.KEEP:
                 self._warn_of_wording(row)
+            elif row.is_persons and row.output != row.old.output and _has_other_numbers(row.unit):
+                message = "it has other numbers than its source, and may be of an older one"
+                self._notice(row, WarningCode.NUMBER_CHANGED, f"{message}; it was kept")
 
     def take_corrections(self, corrections: list[tuple[Row, str]]) -> None:
         """In place of `decide`, for a run without a model. What would need one is left as it is."""
@@ -323,6 +327,12 @@ class Table:
             if not new.source and not wordings:
                 del after[key]
         return after
+
+
+def _has_other_numbers(unit: KeyedUnit) -> bool:
+    """Whether both texts have digits, and share no run of them."""
+    ours, theirs = (set(_DIGITS.findall(text or "")) for text in (unit.source, unit.translation))
+    return unit.is_text and bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def needs_model(row: Row) -> bool:

@@ -9,7 +9,7 @@ from typing import BinaryIO, TextIO
 
 from dragoman.documents.reading import is_same_file
 from dragoman.errors import InvalidField
-from dragoman.io.replacing import replacing
+from dragoman.io.replacing import is_stream, replacing
 
 
 @contextlib.contextmanager
@@ -33,7 +33,7 @@ def open_output(
 
 def is_regular_file(path: Path | None) -> bool:
     """Or would be, once it is written."""
-    return path is not None and str(path) != "-" and (path.is_file() or not path.exists())
+    return path is not None and str(path) != "-" and not is_stream(path)
 
 
 def check_replaces_none(flag: str, path: Path | None, inputs: Iterable[Path]) -> None:

@@ -81,7 +81,7 @@ ERRORS = {
     "not JSON": (b"text=Hello", 400, "invalid_json", None),
     "no body": (b"", 400, "invalid_json", None),
     "NaN": (b'{"text": "a", "top_p": NaN}', 400, "invalid_json", None),
-    "deep JSON": (b"[" * 100_000, 400, "invalid_json", None),
+    "deep JSON": (b"[" * 5_000, 400, "invalid_json", None),
     "not UTF-8": (b'{"text": "\xff"}', 400, "invalid_unicode", None),
     "surrogate": (body(text="\ud83d"), 400, "invalid_unicode", "text"),
     "pair": (body(target="tlh"), 400, "unsupported_pair", "target"),

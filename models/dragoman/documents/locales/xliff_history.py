@@ -131,4 +131,13 @@ def _sources(unit: Element) -> list[Element]:
 def _standing(unit: Element) -> int:
     """0 without a translation, 1 with only a machine's, and 2 with a person's."""
     translated = (each for each in xliff.segments_of(unit) if not xliff.lacks_translation(each))
-    return max((1 if xliff.awaits_review(each) else 2 for each in translated), default=0)
+    standings = (
+        1 if xliff.awaits_review(each) or _is_mere_copy(each) else 2 for each in translated
+    )
+    return max(standings, default=0)
+
+
+def _is_mere_copy(segment: Element) -> bool:
+    """Whether its target is its source, and nobody has said that this is right."""
+    source, target = (xliff.wording(xliff.children(segment, name)) for name in ("source", "target"))
+    return source == target and not xliff.state_of(segment) and segment.get("approved") != "yes"
