@@ -21,6 +21,12 @@ TAGS = ["de", "fr", "es", "it", "nl", "pl"]
 MEGABYTE = 1 << 20
 
 
+@pytest.fixture(autouse=True)
+def nothing_to_free(monkeypatch):
+    """These models take no memory, and collecting a whole test run's garbage takes seconds."""
+    monkeypatch.setattr("dragoman.runtime.pool.return_freed_memory", lambda collect=False: None)
+
+
 class Loader:
     def __init__(self, megabytes):
         self.runtime = RuntimeOptions(model_megabytes=megabytes)

@@ -1,6 +1,7 @@
 """Language detection. The sentences are model-written."""
 
-import time
+import cProfile
+import pstats
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -202,14 +203,14 @@ def test_threads_agree():
 
 
 @pytest.mark.parametrize("unit", ["a", "中", "Hi. ", "a\n", "{x} ", f"{GERMAN} {FRENCH} "])
-def test_time_grows_linearly(unit):
-    def seconds(characters):
-        started = time.process_time()
-        found(unit * (characters // len(unit)), "en")
-        return time.process_time() - started
+def test_work_grows_linearly(unit):
+    def calls(characters):
+        with cProfile.Profile() as profile:
+            found(unit * (characters // len(unit)), "en")
+        return pstats.Stats(profile).total_calls
 
-    seconds(100)
-    assert seconds(80_000) < 24 * max(seconds(10_000), 0.01)
+    calls(100)
+    assert calls(40_000) < 12 * max(calls(5_000), 10_000)
 
 
 @pytest.mark.parametrize(

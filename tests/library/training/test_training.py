@@ -123,7 +123,7 @@ def test_a_baseline_is_evaluated_but_not_served(data, tmp_path, capsys, architec
         (b"a\nb\n", b"a\n", "has 2 lines and .* has 1"),
         (b"a\n\n", b" \nb\n", "no line with text on both sides"),
         (b"", b"", "is empty"),
-        (b"a\n\xe4\n", b"a\nb\n", "line 2, is not UTF-8"),
+        ("Größe über Füße\n".encode() + b"\xe4\n", b"a\nb\n", "line 2, is not (?i:UTF-8)"),
         (gzip.compress(b"a\n" * 99)[:-9], b"a\n", "cannot be read"),
     ],
 )
