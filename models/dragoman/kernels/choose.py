@@ -22,6 +22,7 @@ class KernelChoice(NamedTuple):
     kernels: Kernels
     precision: str  # what really runs
     reason: str
+    may_screen: bool = False
 
 
 def uses_gpu(runtime: RuntimeOptions) -> bool:
@@ -116,5 +117,5 @@ def _c_kernels(runtime: RuntimeOptions) -> KernelChoice:
         )
     int8 = runtime.precision != "float32"
     threads = cpu_threads(runtime)
-    kernels = CKernels(variant, int8=int8, threads=threads, screening=runtime.screening)
-    return KernelChoice(kernels, "int8" if int8 else "float32", reason)
+    kernels = CKernels(variant, int8=int8, threads=threads)
+    return KernelChoice(kernels, "int8" if int8 else "float32", reason, int8 and runtime.screening)

@@ -33,7 +33,7 @@ def expected_bytes(config: TransformerConfig, precision: str) -> int:
             elif name.endswith("embedding") or (config.sparse and name.endswith("down")):
                 size = 2
             elif name == "output":
-                size = 2.25  # screening keeps them twice, and a third time in 2 bits
+                size = 2.2  # screening keeps them twice, and their signs
         total += size * math.prod(shape)
     return int(total) + OVERHEAD_BYTES
 

@@ -30,6 +30,7 @@ from dragoman.loaders.families import open_checkpoint
 from dragoman.nn.transformer import Transformer
 from dragoman.options.runtime import LONGEST_SENTENCE, RuntimeOptions
 from dragoman.results import ModelInfo
+from dragoman.runtime.calibration import with_screening
 from dragoman.runtime.loaded_model import LoadedModel
 from dragoman.runtime.memory import expected_bytes, return_freed_memory
 from dragoman.runtime.vetting.verdict import most_used
@@ -60,7 +61,7 @@ class ModelLoader:
 
     def expected_info(self) -> ModelInfo:
         """How a model would run, before anything is known of it."""
-        kernels, precision, reason = choose_kernels(self.runtime)
+        kernels, precision, reason, _ = choose_kernels(self.runtime)
         return ModelInfo(
             name="",
             pairs=[],
@@ -159,6 +160,8 @@ class ModelLoader:
             return build(packed)
         with self._packing, _loading_threads():
             transformer = build()
+            if choice.may_screen:
+                transformer = with_screening(checkpoint, transformer)
             if is_cached:
                 cache.write(path, lambda file: write_packed(file, transformer.packed))
         return_freed_memory()
@@ -241,8 +244,7 @@ def _kernels_for(checkpoint: Checkpoint, runtime: RuntimeOptions) -> KernelChoic
 
 
 def _settings(choice: KernelChoice) -> tuple[object, ...]:
-    screening = getattr(choice.kernels, "screening", False) and choice.precision == "int8"
-    return version("dragoman"), choice.kernels.name, choice.precision, screening
+    return version("dragoman"), choice.kernels.name, choice.precision, choice.may_screen
 
 
 def _findings_path(checkpoint: Checkpoint, choice: KernelChoice, cache: ModelCache) -> Path:

@@ -81,9 +81,13 @@ class SparseOp(Op):
 
 class ScreenOp(Op):
     kind = 6
-    _fields_ = _fields(
-        pointers="linear select counts codes code_scales by_token tables table_ranges estimates",
-        integers="",
+    _fields_ = (
+        *_fields(
+            pointers="linear select counts work projected signs sign_scales priors luck by_token"
+            " terms tables table_ranges estimates",
+            integers="",
+        ),
+        ("typical_scale", c_double),
     )
 
 

@@ -10,16 +10,16 @@ from torch import Tensor
 
 from dragoman.kernels.cpu import bindings
 from dragoman.kernels.cpu.memory import Scratch
-from dragoman.kernels.cpu.packing import Packer, Panels, ScreeningWeights, SparsePanels
+from dragoman.kernels.cpu.packing import Packer, Panels, SparsePanels
 from dragoman.kernels.cpu.program import Program
 from dragoman.kernels.cpu.quantize import ROTATION
+from dragoman.kernels.cpu.screening import Screen, fit_screen
 from dragoman.kernels.cpu.token_selector import TokenSelector
 from dragoman.kernels.interface import (
     Activation,
     HeadMix,
     KeyLookup,
     Norm,
-    OutputLayer,
     Outputs,
     Packed,
     Selection,
@@ -31,16 +31,13 @@ class CKernels:
 
     device = torch.device("cpu")
 
-    def __init__(
-        self, variant: bindings.Variant, *, int8: bool, threads: int, screening: bool = True
-    ) -> None:
+    def __init__(self, variant: bindings.Variant, *, int8: bool, threads: int) -> None:
         self.name: str = variant.name.decode()
         self.cache_dtype = torch.float16 if int8 else torch.float32
-        self.threads = threads
+        self.int8, self.threads = int8, threads
         self.variant = variant
         self.packer = Packer(variant, int8=int8)
         self.scratch = Scratch()
-        self.screening = screening
         self._recording: Program | None = None
 
     def place(self, tensor: Tensor) -> Tensor:
@@ -53,11 +50,12 @@ class CKernels:
         return self.packer.by_input(weight) if sparse_inputs else self.packer.panels(weight)
 
     def pack_output(self, weight: Tensor) -> Packed:
-        return self.packer.output(weight, screening=self.screening)
+        return self.packer.panels(weight, for_softmax=True), None  # until a screen is fitted
 
-    def output_layer(self, weight: Packed, bias: Tensor | None, norm: Norm | None) -> OutputLayer:
-        panels, screen = weight
-        return _Output(self, panels, bias, norm, screen if self.screening else None)
+    def output_layer(
+        self, weight: Packed, bias: Tensor | None, norm: Norm | None
+    ) -> "COutputLayer":
+        return COutputLayer(self, weight, bias, norm)
 
     def new_cache(self, *shape: int) -> Tensor:
         return self.scratch.tensor(*shape, dtype=self.cache_dtype)
@@ -232,34 +230,46 @@ class CKernels:
             program.run(rows, self.threads)
 
 
-class _Output:
+class COutputLayer:
     def __init__(
         self,
         kernels: CKernels,
-        weight: Panels,
+        packed: tuple[Panels, Screen | None],
         bias: Tensor | None,
         norm: Norm | None,
-        screen: ScreeningWeights | None,
     ) -> None:
-        self._kernels, self._weight, self._bias = kernels, weight, bias
-        self._norm, self._screen = norm, screen
+        self.packed = self._weight, self.screen = packed
+        self._kernels, self._bias, self._norm = kernels, bias, norm
         self._selector: TokenSelector | None = None
 
     def logits(self, x: Tensor) -> Tensor:
         return self._kernels.linear(x, self._weight, norm=self._norm, bias=self._bias)
 
     def select(self, x: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        rows, inputs = len(selection.counts), self._weight.inputs
+        return self._selector_for(len(selection.counts))(x, selection, self._kernels.threads)
+
+    def screened(self, states: Tensor) -> "COutputLayer":
+        """The same int8 layer, with a screen that is fitted to these states."""
+        kernels = self._kernels
+        normalised = kernels.normalize(states, self._norm) if self._norm else states
+        screen = fit_screen(kernels.packer, self._weight, self._bias, normalised, kernels.linear)
+        return COutputLayer(kernels, (self._weight, screen), self._bias, self._norm)
+
+    def exact_logits(self, x: Tensor, count: int) -> float:
+        """How many a screened row takes on average, for its best `count` tokens."""
+        self.select(x, Selection([count] * len(x)))
+        return float(self._selector_for(len(x)).work[: len(x)].mean())
+
+    def _selector_for(self, rows: int) -> TokenSelector:
         if self._selector is None or self._selector.capacity < rows:
-            capacity, program = (
-                max(2 * rows, 128),
-                Program(self._kernels.variant, self._kernels.scratch),
-            )
-            linear, _ = _add_linear(
-                program, torch.empty(capacity, inputs), self._weight, self._norm, self._bias
-            )
-            self._selector = TokenSelector(program, linear, self._screen, capacity)
-        return self._selector(x, selection, self._kernels.threads)
+            program = Program(self._kernels.variant, self._kernels.scratch)
+            x = torch.empty(max(2 * rows, 128), self._weight.inputs)
+            linear, _ = _add_linear(program, x, self._weight, self._norm, self._bias)
+            self._selector = TokenSelector(program, linear, len(x))
+            if screen := self.screen:
+                projection, _ = _add_linear(program, x, screen.projection, self._norm, screen.shift)
+                self._selector.use(screen, projection)
+        return self._selector
 
 
 def _add_linear(

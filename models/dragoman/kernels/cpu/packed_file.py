@@ -18,16 +18,17 @@ import torch
 from torch import Tensor
 
 from dragoman.kernels.cpu.memory import allocate
-from dragoman.kernels.cpu.packing import Panels, ScreeningWeights, SparsePanels
+from dragoman.kernels.cpu.packing import Panels, SparsePanels
+from dragoman.kernels.cpu.screening import Screen
 from dragoman.kernels.interface import Packed
 
-PACKING_VERSION = 2  # raise it whenever a loader, the quantiser or a layout gives other bytes
+PACKING_VERSION = 3  # raise it whenever a loader, the quantiser or a layout gives other bytes
 _ALIGNMENT = 64
 _READERS = 2
 _LONGEST_HEADER = 1 << 22
 _TUPLES: dict[str, Callable[..., Packed]] = {
     "Panels": Panels,
-    "ScreeningWeights": ScreeningWeights,
+    "Screen": Screen,
     "SparsePanels": SparsePanels,
     "tuple": lambda *parts: parts,
 }

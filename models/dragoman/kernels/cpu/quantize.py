@@ -1,4 +1,4 @@
-"""Quantises weights to int8, and to the 2 bits that screening reads.
+"""Quantises weights to int8.
 
 Weights and activations are both rotated by a Hadamard matrix, 64 inputs at a time. The rotations
 cancel in the product, and they spread T5's outliers, which would otherwise use up the 8 bits.
@@ -78,22 +78,3 @@ def _smallest_scales(rows: Tensor, limits: Int8Limits) -> Tensor:
     one_sign = (lanes.abs().sum(3) + lanes.sum(3).abs()).amax((1, 2)) / 2
     room = (2**15 - 1) // limits.levels - lanes.shape[3] / 2  # rounding adds up to a half to each
     return torch.maximum(scales, (one_sign / room).float())
-
-
-def two_bit_codes(weight: Int8Weight) -> tuple[Tensor, Tensor]:
-    """Each weight as one of four levels, four to a byte, and a scale for each output.
-
-    The scale leaves the error at right angles to the weights, so estimates are unbiased.
-    """
-    levels = torch.tensor([-1.5104, -0.4528, 0.4528, 1.5104]).double()
-    # Filled in place: small results among large temporaries would keep the heap from shrinking.
-    packed = torch.empty_like(weight.values[:, ::4], dtype=torch.uint8)
-    scales = torch.empty_like(weight.scales)
-    for start in range(0, len(scales), _CHUNK_ROWS):
-        rows = slice(start, start + _CHUNK_ROWS)
-        values = weight.values[rows].double()
-        squares = values.square().mean(1)
-        codes = torch.bucketize(values / squares.sqrt()[:, None], (levels[1:] + levels[:-1]) / 2)
-        scales[rows] = squares / (values * levels[codes]).mean(1).clamp(min=1e-30)
-        packed[rows] = (codes.unflatten(1, (-1, 4)) << torch.arange(0, 8, 2)).sum(2)
-    return packed, scales * weight.scales

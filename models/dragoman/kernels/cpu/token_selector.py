@@ -3,8 +3,10 @@ never recorded, and keeps its own buffers."""
 
 import ctypes
 import itertools
+import math
 import struct
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import numpy.typing as npt
@@ -12,22 +14,21 @@ import torch
 from torch import Tensor
 
 from dragoman.kernels.cpu import bindings
-from dragoman.kernels.cpu.packing import ScreeningWeights
 from dragoman.kernels.cpu.program import Program, steps_of
+from dragoman.kernels.cpu.screening import BLOCK_ROWS, Screen
 from dragoman.kernels.interface import Selection
 from dragoman.kernels.sampling_params import SamplingParams
 
 _BELOW_ONE = 1 - 2**-24  # the largest float32 under 1
 _SCREENED_TOP_K = 1000
+_SCREEN_ARRAYS = ("signs", "sign_scales", "priors", "luck", "by_token", "terms")
 _DRAW = struct.Struct("4f")
 
 
 class TokenSelector:
     """Runs one output layer, whose linear op has buffers for `capacity` rows."""
 
-    def __init__(
-        self, program: Program, linear: bindings.Op, screen: ScreeningWeights | None, capacity: int
-    ) -> None:
+    def __init__(self, program: Program, linear: bindings.Op, capacity: int) -> None:
         self.capacity = capacity
         self._program, self._linear = program, linear
         self._x: Tensor | None = None
@@ -35,31 +36,38 @@ class TokenSelector:
         self._steps = steps_of([])
         self._selection, self._screened = Selection(), False
         self._screen: bindings.ScreenOp | None = None
-        if screen is not None:
-            self._buffers = {  # not the program's, which would lend the linear op's own again
-                "tables": program.scratch.tensor(
-                    capacity, 32 * linear.padded_inputs, dtype=torch.uint8
-                ),
-                "table_ranges": program.scratch.tensor(capacity, 2, dtype=torch.float32),
-                "estimates": program.scratch.tensor(
-                    capacity, len(screen.code_scales), dtype=torch.int16
-                ),
-                **screen._asdict(),
-            }
-            addresses = {
-                name: bindings.address_of(tensor) for name, tensor in self._buffers.items()
-            }
-            self._screen = bindings.ScreenOp(linear=bindings.address_of(linear), **addresses)
+        self.work = np.zeros(capacity, np.int32)  # by row: the exact logits of its last screening
+
+    def use(self, screen: Screen, projection: bindings.Op) -> None:
+        """Screens from now on. The two linear ops may share buffers, since this one runs first."""
+        new, width, self._projection = self._program.scratch.tensor, projection.outputs, projection
+        self._buffers = {
+            "tables": new(BLOCK_ROWS, 4 * width, dtype=torch.uint8),
+            "table_ranges": new(BLOCK_ROWS, 2, dtype=torch.float32),
+            "estimates": new(BLOCK_ROWS, len(screen.priors), dtype=torch.int16),
+            **{name: getattr(screen, name) for name in _SCREEN_ARRAYS},
+        }
+        self._screen = bindings.ScreenOp(
+            linear=bindings.address_of(self._linear),
+            projected=projection.out,
+            work=bindings.address_of(self.work),
+            typical_scale=screen.typical_scale,
+            **{name: bindings.address_of(tensor) for name, tensor in self._buffers.items()},
+        )
 
     def __call__(self, x: Tensor, selection: Selection, threads: int) -> tuple[Tensor, Tensor]:
         rows = len(selection.counts)
         if selection is self._selection and x is self._x and not selection.draws:
             self._program.run_now(self._steps, rows, threads)
             return self._select.tokens, self._select.log_probs
-        broad = [row for row, draw in selection.draws.items() if _is_broad(draw)]
-        if self._screen is not None and 0 < len(broad) < rows:
-            return self._apart(x, selection, broad, threads)
-        screened = self._screen is not None and not broad
+        if self._screen is not None and any(map(_is_broad, selection.draws.values())):
+            selection = self._with_broad_rows_drawn(x, selection, threads)
+        return self._run(x, selection, threads, screened=self._screen is not None)
+
+    def _run(
+        self, x: Tensor, selection: Selection, threads: int, *, screened: bool
+    ) -> tuple[Tensor, Tensor]:
+        rows = len(selection.counts)
         if x is not self._x or screened != self._screened or not self._selection.is_like(selection):
             self._prepare(x, selection, screened=screened)
         elif selection.draws:
@@ -83,21 +91,20 @@ class TokenSelector:
             self._counts = np.array(selection.counts, np.int32)
             self._screen.select = bindings.address_of(select.op)
             self._screen.counts = bindings.address_of(self._counts)
-            self._steps = steps_of([self._screen])
+            self._projection.x, self._projection.x_stride = linear.x, linear.x_stride
+            self._steps = steps_of([self._projection, self._screen])
 
-    def _apart(
-        self, x: Tensor, selection: Selection, broad: list[int], threads: int
-    ) -> tuple[Tensor, Tensor]:
-        """The broadly sampled rows and the others, each by their own method."""
-        count = selection.count
-        shape = (len(x), count + selection.most_asked)
-        tokens, log_probs = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
-        for rows in (broad, sorted(set(range(len(x))) - set(broad))):
-            part = selection.of_rows(rows)
-            found, scores = self(torch.from_numpy(x.numpy()[rows]), part, threads)
-            columns = [*range(part.count), *range(count, count + part.most_asked)]
-            tokens[np.ix_(rows, columns)], log_probs[np.ix_(rows, columns)] = found, scores
-        return torch.from_numpy(tokens), torch.from_numpy(log_probs)
+    def _with_broad_rows_drawn(self, x: Tensor, selection: Selection, threads: int) -> Selection:
+        """Such rows are drawn from all their logits, and screening then scores those tokens as it
+        would score them for any other request."""
+        rows = [row for row, draw in selection.draws.items() if _is_broad(draw)]
+        own = torch.from_numpy(x.numpy()[rows])
+        tokens, log_probs = self._run(own, selection.of_rows(rows), threads, screened=False)
+        drawn = {
+            row: int(tokens[at, 0]) for at, row in enumerate(rows) if log_probs[at, 0] > -math.inf
+        }
+        draws = {row: draw for row, draw in selection.draws.items() if not _is_broad(draw)}
+        return replace(selection, draws=draws, forced=selection.forced | drawn)
 
 
 def _is_broad(draw: SamplingParams) -> bool:

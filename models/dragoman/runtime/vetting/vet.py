@@ -1,31 +1,23 @@
 """Translates a few plain sentences, and compares the ways of running the model on them."""
 
-import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from dragoman.catalog.catalog import LanguagePair
-from dragoman.engine.engine import Engine
-from dragoman.engine.runners.choose import choose_runner
-from dragoman.engine.scheduler import BatchBudget
-from dragoman.engine.work import Request, Sentence
-from dragoman.errors import LoadError
-from dragoman.kernels.cpu.c_kernels import CKernels
-from dragoman.kernels.interface import KeyLookup, Packed, Selection
+from dragoman.kernels.interface import Packed, Selection
 from dragoman.kernels.torch_kernels import TorchKernels
 from dragoman.loaders.checkpoint import Checkpoint
 from dragoman.nn.config import TransformerConfig
 from dragoman.nn.transformer import Transformer, Weights
-from dragoman.options import Greedy, Options
 from dragoman.options.runtime import RuntimeOptions
+from dragoman.runtime.calibration import is_screened
+from dragoman.runtime.trial_runs import decoder_states, greedy_outputs, on_one_thread
 from dragoman.runtime.vetting.verdict import Verdict, judge, most_used, sample_sources
-from dragoman.search.start import start_search
 
 VETTING_VERSION = 2  # raise it when remembered findings should be made again
 _LONGEST_OUTPUT = 96  # tokens; a sample has about ten, or eighty if its script is spelt in bytes
@@ -83,12 +75,12 @@ class Findings:
 
 def vet(checkpoint: Checkpoint, model: Transformer, precision: str) -> Findings:
     """The model as a whole is garbage only if each of the few pairs that are tried is."""
-    model = _on_one_thread(model)
+    model = on_one_thread(model)
     for pair in most_used(checkpoint.prefixes, _PAIRS_TRIED):
         verdict, sources, outputs = _try(checkpoint, model, pair)
         if verdict.problem is None:
             break
-    rounding_gap, screening_gap = _gaps(checkpoint, model, precision, sources, outputs)
+    rounding_gap, screening_gap = _gaps(checkpoint, model, sources, outputs)
     return Findings(
         precision=precision,
         **verdict._asdict(),
@@ -99,18 +91,7 @@ def vet(checkpoint: Checkpoint, model: Transformer, precision: str) -> Findings:
 
 def vet_pair(checkpoint: Checkpoint, model: Transformer, pair: LanguagePair) -> Verdict:
     """It reads none of the checkpoint's weights, and may run while the model serves."""
-    return _try(checkpoint, _on_one_thread(model), pair)[0]
-
-
-def _on_one_thread(model: Transformer) -> Transformer:
-    """So that it neither takes the C thread pool from the models that serve, nor needs Triton."""
-    kernels = model.kernels
-    if isinstance(kernels, CKernels):
-        int8 = kernels.cache_dtype != torch.float32
-        return model.with_kernels(
-            CKernels(kernels.variant, int8=int8, threads=1, screening=kernels.screening)
-        )
-    return model.with_kernels(TorchKernels(kernels.device, kernels.cache_dtype))
+    return _try(checkpoint, on_one_thread(model), pair)[0]
 
 
 def _try(
@@ -121,7 +102,7 @@ def _try(
     whole = ([*checkpoint.prefixes[pair], *checkpoint.tokenizer.encode(text)] for text in texts)
     sources = [[*each[: model.config.max_length - 1], checkpoint.end_token] for each in whole]
     forced = checkpoint.forced.get(pair[1], [])
-    outputs = _greedy(checkpoint, model, sources, forced)
+    outputs = greedy_outputs(checkpoint, model, sources, forced, _LONGEST_OUTPUT)
     written = [checkpoint.target_tokenizer.decode(tokens[len(forced) :]) for tokens in outputs]
     ended = any(
         text and tokens[-1] == checkpoint.end_token
@@ -130,84 +111,30 @@ def _try(
     return judge(pair, written, ended=ended), sources, outputs
 
 
-def _greedy(
-    checkpoint: Checkpoint, model: Transformer, sources: Sequence[list[int]], forced: list[int]
-) -> list[list[int]]:
-    cap, tokens = min(_LONGEST_OUTPUT, model.config.max_length), sum(map(len, sources))
-    budget = BatchBudget(
-        rows=len(sources), slots=tokens + cap * len(sources), encoder_tokens=tokens
-    )
-    engine = Engine(choose_runner(model, budget, checkpoint.start_token, checkpoint.suppressed))
-    sentences, outcomes = [], list[Sentence | Exception]()
-    for source in sources:
-        search = start_search(
-            Options(strategy=Greedy()), end_token=checkpoint.end_token, max_tokens=cap
-        )
-        search.force(forced)
-        sentences.append(Sentence(source, search))
-    engine.submit(Request(outcomes.append), sentences)
-    while not engine.idle:
-        engine.step()
-    for error in filter(lambda each: isinstance(each, Exception), outcomes):
-        raise LoadError(f"it cannot translate a plain sentence ({error})")
-    # With logits that are not numbers, a search finds no token at all.
-    return [each.search.results()[0].tokens() or [checkpoint.end_token] for each in sentences]
-
-
 def _gaps(
     checkpoint: Checkpoint,
     model: Transformer,
-    precision: str,
     sources: Sequence[list[int]],
     outputs: Sequence[list[int]],
 ) -> tuple[float, float | None]:
     """Both paths score the same tokens, since a near tie would part two searches for no fault."""
-    inputs = [[checkpoint.start_token, *tokens[:-1]] for tokens in outputs]
-    states = _decoder_states(model, sources, inputs)
+    states = decoder_states(checkpoint, model, sources, outputs)
     log_probs = model.decoder.output.logits(states).float().log_softmax(1).cpu()
     best, tokens = log_probs.max(1, keepdim=True)
     del log_probs
     screening_gap = None
-    if precision == "int8" and isinstance(model.kernels, CKernels) and model.kernels.screening:
+    if is_screened(model):
         _, screened = model.decoder.output.select(states, Selection([1] * len(states)))
         screening_gap = float((screened - best).abs().max())
     exact = _float32_from_disk(checkpoint.config, checkpoint.weights)
-    expected = exact.decoder.output.logits(_decoder_states(exact, sources, inputs)).log_softmax(1)
+    expected = exact.decoder.output.logits(
+        decoder_states(checkpoint, exact, sources, outputs)
+    ).log_softmax(1)
     if not expected.isfinite().any(1).all():
         return math.nan, screening_gap
     return float(
         (expected.gather(1, tokens) - best).abs().nan_to_num(math.inf).mean()
     ), screening_gap
-
-
-def _decoder_states(
-    model: Transformer, sources: Sequence[list[int]], inputs: Sequence[list[int]]
-) -> Tensor:
-    """[all the inputs' tokens, width], from one pass over tokens that are given."""
-
-    def column(values: Iterable[int]) -> Tensor:
-        return torch.tensor(list(values), dtype=torch.int32, device=model.kernels.device)
-
-    def for_each_token(sentences: Sequence[list[int]], values: Iterable[int]) -> Tensor:
-        return column(value for each, value in zip(sentences, values, strict=False) for _ in each)
-
-    def starts(sentences: Sequence[list[int]]) -> Iterable[int]:
-        return itertools.accumulate(map(len, sentences), initial=0)
-
-    def lookup_in_sources(rows: Sequence[list[int]]) -> KeyLookup:
-        positions = column(place for each in rows for place in range(len(each)))
-        return KeyLookup(
-            for_each_token(rows, map(len, sources)),
-            positions,
-            starts=for_each_token(rows, starts(sources)),
-        )
-
-    memories = list(model.encode(column(itertools.chain(*sources)), lookup_in_sources(sources)))
-    source = lookup_in_sources(inputs)
-    history = KeyLookup(
-        source.positions + 1, source.positions, starts=for_each_token(inputs, starts(inputs))
-    )
-    return model.decode(column(itertools.chain(*inputs)), history, source, memories)[0]
 
 
 def _float32_from_disk(config: TransformerConfig, weights: Weights) -> Transformer:

@@ -1,7 +1,7 @@
 #include "variants.h"
 
 #ifdef __x86_64__
-#define FEATURES "avx2,fma,f16c"
+#define FEATURES "avx2,fma,f16c,bmi,popcnt"
 #include "vector256.h"
 
 #define VARIANT variant_avx2

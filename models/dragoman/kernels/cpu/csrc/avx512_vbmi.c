@@ -1,7 +1,7 @@
 #include "variants.h"
 
 #ifdef __x86_64__
-#define FEATURES "avx2,fma,f16c,avx512f,avx512vl,avx512dq,avx512bw,avx512vnni,avx512vbmi,prfchw"
+#define FEATURES "avx2,fma,f16c,bmi,popcnt,avx512f,avx512vl,avx512dq,avx512bw,avx512vnni,avx512vbmi,prfchw"
 #include "vector512.h"
 
 #define VARIANT variant_avx512_vbmi
@@ -10,7 +10,9 @@
 #define NARROW_SUMS 0
 #define TILE_ROWS 6
 #define GROUP 4
-#define LOOKUP_INPUTS 3
+/* This shuffle reads six bits of an index, and the table lies in the vector four times. */
+#define LOOK_UP_NEEDS_MASK 0
+#define look_up(table, index) _mm512_permutexvar_epi8((__m512i)(index), (__m512i)(table))
 
 #include "variant_body.h"
 #endif

@@ -1,7 +1,7 @@
 #include "variants.h"
 
 #ifdef __x86_64__
-#define FEATURES "avx2,fma,f16c,avx512f,avx512vl,avx512dq,avx512bw,avx512vnni,prfchw"
+#define FEATURES "avx2,fma,f16c,bmi,popcnt,avx512f,avx512vl,avx512dq,avx512bw,avx512vnni,prfchw"
 #include "vector512.h"
 
 #define VARIANT variant_avx512_vnni

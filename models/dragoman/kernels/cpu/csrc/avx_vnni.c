@@ -1,7 +1,7 @@
 #include "variants.h"
 
 #if defined(__x86_64__) && COMPILER_HAS_AVX_VNNI
-#define FEATURES "avx2,fma,f16c,avxvnni"
+#define FEATURES "avx2,fma,f16c,bmi,popcnt,avxvnni"
 #include "vector256.h"
 
 #define VARIANT variant_avx_vnni

@@ -22,7 +22,7 @@ static int list_usable(const Variant *usable[VARIANT_COUNT]) {
 }
 #else
 static int list_usable(const Variant *usable[VARIANT_COUNT]) {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi")) return 0;
     int count = 0;
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {

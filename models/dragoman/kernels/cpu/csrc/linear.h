@@ -201,17 +201,20 @@ INLINE vec smooth_relu(vec x, int64_t activation) {
     return larger(x, splat(0)) - size * tail;
 }
 
-/* `whole` says that the panel lies within the outputs, and is a constant where this is inlined. */
-INLINE void finish_tile(const LinearOp *op, int64_t row, int64_t height, int64_t column,
-                        vec y[TILE_ROWS][TILE_VECTORS], const int whole) {
-    const float *bias = op->bias, *gate = op->gate, *residual = op->residual;
+/* `whole` says that the panel lies within the outputs. Where this is inlined, that and the last two
+ * are constants for the common layers. */
+INLINE void finish_tile(const LinearOp *op, int64_t row, int64_t height, int64_t column, vec y[TILE_ROWS][TILE_VECTORS],
+                        const int whole, int64_t activation, const float *gate) {
+    const float *residual = op->residual;
     float *out = op->out;
-    int64_t outputs = op->outputs, activation = op->activation;
+    int64_t outputs = op->outputs;
+    vec bias[TILE_VECTORS];
+    UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        bias[v] = op->bias ? load_some(op->bias + column + v * LANES, whole ? LANES : outputs - column - v * LANES, 0) : splat(0);
     for (int64_t r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
             int64_t at = (row + r) * outputs + column + v * LANES, left = whole ? LANES : outputs - column - v * LANES;
-            vec value = y[r][v];
-            if (bias) value += load_some(bias + column + v * LANES, left, 0);
+            vec value = y[r][v] + bias[v];
             if (activation) value = activation == RELU ? larger(value, splat(0)) : smooth_relu(value, activation);
             if (gate) value *= load_some(gate + at, left, 0);
             if (residual) value += load_some(residual + at, left, 0);
@@ -234,8 +237,10 @@ KERNEL void panel_task(const void *context, int index) {
         vec y[TILE_ROWS][TILE_VECTORS];
         Tile tile = op->scales ? INT8_TILES[height - 1] : FLOAT_TILES[height - 1];
         tile(op, row, column, prefetch, y);
-        if (column + PANEL <= op->outputs) finish_tile(op, row, height, column, y, 1);
-        else finish_tile(op, row, height, column, y, 0);
+        if (column + PANEL > op->outputs) finish_tile(op, row, height, column, y, 0, op->activation, op->gate);
+        else if (op->gate || op->activation > RELU) finish_tile(op, row, height, column, y, 1, op->activation, op->gate);
+        else if (op->activation) finish_tile(op, row, height, column, y, 1, RELU, NULL);
+        else finish_tile(op, row, height, column, y, 1, NO_ACTIVATION, NULL);
         row += height;
     }
 }

@@ -106,18 +106,30 @@ typedef struct {
     int64_t vocabulary, suppressed_count, count, columns;
 } SelectOp;
 
+/* What turns one token's integer sum into its logit, within one cache line. */
 typedef struct {
-    const LinearOp *linear; /* all but its `weights` is used; `out` is scratch */
+    float scale, sum, bias, unused;
+} TokenTerms;
+
+/* Arrays of tokens are padded to whole panels. Scratch has room for one block of rows. */
+typedef struct {
+    const LinearOp *linear; /* only stages x */
     const SelectOp *select; /* all but its `logits`; no temperature is over 1 */
     const int32_t *counts;  /* [rows]: how many of select->count tokens each row needs */
-    /* [panels of 4n tokens][padded_inputs / 4][2][n][2] bytes, each of four 2-bit weights with the
-     * first input lowest. Token 2na + nc + b of a panel is at [a][b][c]. 2 KB of padding follow. */
-    const uint8_t *codes;
-    const float *code_scales; /* [panels * 4n] */
+    int32_t *work;          /* [rows]: gets how many exact logits each row took */
+    const float *projected; /* [rows, padded_inputs]: x in the basis of the signs */
+    /* [panels of 4n tokens][padded_inputs / 8][2][n][2] bytes, each of eight signs with the first
+     * input lowest. Token 2na + nc + b of a panel is at [a][b][c]. 2 KB of padding follow. */
+    const uint8_t *signs;
+    const float *sign_scales; /* [tokens] */
+    const float *priors;      /* [tokens]: the logits where `projected` is zero; -inf for padding */
+    const float *luck;        /* [tokens]: random numbers, exponentially distributed */
     const int8_t *by_token;   /* [vocabulary, padded_inputs]: the linear op's weights */
-    uint8_t *tables;          /* scratch [rows, 32 * padded_inputs], at most */
-    float *table_ranges;      /* scratch [rows, 2]: a table's step, and the estimates' deviation */
-    int16_t *estimates;       /* scratch [rows, panels * 4n] */
+    const TokenTerms *terms;  /* [vocabulary] */
+    uint8_t *tables;          /* scratch [block, 4 * padded_inputs] */
+    float *table_ranges;      /* scratch [block, 2]: a table's step, and the estimates' deviation */
+    int16_t *estimates;       /* scratch [block, tokens] */
+    double typical_scale;     /* of `sign_scales` */
 } ScreenOp;
 
 enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_NORM, OP_RECUR, OP_KINDS };
@@ -134,7 +146,7 @@ typedef struct {
     int64_t group;  /* inputs of one output that lie together in a panel of int8 weights */
     int64_t levels; /* the largest quantised activation */
     int64_t run_inputs; /* inputs whose products are summed in 16 bits, or 0 if none are */
-    int64_t screen_panel; /* tokens in one panel of ScreenOp's codes */
+    int64_t screen_panel; /* tokens in one panel of ScreenOp's signs */
     int64_t sparse_panel; /* outputs in one panel of SparseOp's weights */
     void (*run[OP_KINDS])(const void *op, int rows, int threads);
 } Variant;

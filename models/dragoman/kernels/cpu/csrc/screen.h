@@ -1,44 +1,68 @@
-/* The output layer and `select` in one. Exact logits for all tokens would be half of a step's
- * memory traffic.
+/* The output layer and `select` in one, with about a third of the arithmetic.
  *
- * Every logit is first estimated from 2-bit weights, by table look-ups: one shuffle multiplies two
- * or three inputs for a vector of tokens. The estimate's error is close to normal, with a known deviation. A token
- * gets its exact int8 logit if it could matter when that error is ERROR_DEVIATIONS times as large;
- * the rest only add their estimates to the softmax's total, and above TAIL_SHARE of it a sample
- * corrects them.
+ * Every logit is first estimated from the signs of its weights. The estimate has no bias, and its
+ * error is normal, with a known deviation. A token gets its exact int8 logit if it could matter when
+ * that error is ERROR_DEVIATIONS times as large. The rest only add their estimates to the softmax's
+ * total, corrected by a sample: label smoothing leaves a tenth of the total spread over all of them.
  */
-#include <float.h>
+#define SURE_DEPTH 5.5f    /* a token this far under the total's logarithm has a chance of 0.4% */
+/* The sample may leave a deviation of TAIL_ERROR in the tail's mass, but never needs to leave less than
+ * LEAST_ERROR in the total's, nor may leave more than MOST_ERROR. */
+#define TAIL_ERROR 0.025f
+#define LEAST_ERROR 0.0015f
+#define MOST_ERROR 0.005f
+#define FEWEST_SAMPLED 32
+#define RUNNERS_UP 192     /* the fewest tokens that are scored to find the best few */
+#define SCREEN_BLOCK 48    /* rows whose estimates are held at once; screening.py has it too */
 
-#define TAIL_SHARE 0.008f
-#define SURE_DEPTH 5.5f /* a token this far under the total's logarithm moves it by 0.4% at most */
-#define CHEAP_SAMPLE 700 /* tokens */
+/* Scores the likely tokens. Gives the logarithm of the softmax's total, and a cut that no unscored
+ * logit is above. */
+INLINE float weigh_row(ScreenedRow *s, float *cut) {
+    float head = total_in(s->logits, s->scored, s->best);
+    float typical = s->op->typical_scale * s->deviation, variance = typical * typical;
+    *cut = s->best + (head > 1 ? fminf(logf(head), SURE_DEPTH - 1) : 0) - SURE_DEPTH;
+    for (;;) {
+        score_above(s, *cut, ERROR_DEVIATIONS);
+        head = total_in(s->logits, s->scored, s->best);
+        float tail = tail_mass(s);
+        if (!(tail > LEAST_ERROR / 3 * head) || isinf(*cut)) return s->best + logf(head + tail);
+        /* Each ratio of true to estimated mass is log-normal, and estimates overstate a mass. */
+        float likely = tail * expf(-0.25f * variance), share = likely / (head + likely);
+        float precision = share / fmaxf(LEAST_ERROR, fminf(MOST_ERROR, TAIL_ERROR * share));
+        float size = fmaxf(FEWEST_SAMPLED, (expm1f(variance) + 0.001f) * precision * precision);
+        float bar = s->best + logf(tail / size), excess = *cut - ERROR_DEVIATIONS * typical - bar;
+        /* Tokens that are over the bar would all be sampled. Once scored, they need no sample. */
+        if (excess < 0.5f) return s->best + logf(head + tail * tail_correction(s, bar));
+        *cut = excess < 50 ? *cut - excess / 2 - 0.25f : -INFINITY;
+    }
+}
 
-KERNEL void screen_task(const void *context, int row) {
+/* The first is the best of all. So are the others, if their chances are over about e^-SURE_DEPTH.
+ * Below that a flat tail has thousands of rivals, and they are the best of those scored. */
+INLINE void take_best(ScreenedRow *s, float cut, const uint8_t *banned, int64_t count, int32_t *tokens, float *logits) {
+    int64_t seen = 0;
+    for (float lower = 0.7f;; lower *= 1.2f) {
+        for (; seen < s->scored; seen++)
+            if (s->logits[seen] > logits[count - 1] && !banned[s->tokens[seen]])
+                insert_if_best((Candidate){s->logits[seen], s->tokens[seen]}, count, tokens, logits);
+        int has_enough = logits[count - 1] > -INFINITY && s->scored >= RUNNERS_UP;
+        if (!(logits[has_enough ? 0 : count - 1] < cut)) return;
+        cut = lower < 50 ? cut - lower : -INFINITY;
+        score_above(s, cut, ERROR_DEVIATIONS);
+    }
+}
+
+KERNEL void screen_task(const void *context, int index) {
     const ScreenJob *job = context;
     const ScreenOp *op = job->op;
     const SelectOp *select = op->select;
-    int64_t size = job->panels * SCREEN_TOKENS, vocabulary = select->vocabulary;
-    float estimates[size] __attribute__((aligned(64)));
-    Candidate exact[size];
+    int64_t size = job->panels * SCREEN_TOKENS, row = job->first_row + index;
+    float estimates[size] __attribute__((aligned(64))), logits[size], cut;
+    int32_t scored[size + LIST_SLACK];
     vec ceilings[job->panels];
-    ScreenedRow s = {op, row, size, 0, estimates, ceilings, exact, op->linear->out + row * vocabulary, -INFINITY};
-    score_above(&s, scale_estimates(&s) - 2, 0);
-
-    float head = weigh_from(&s, 0, s.best, 1), tail, correction = 1;
-    float cut = s.best + (head > 1 ? fminf(logf(head), SURE_DEPTH - 1) : 0) - SURE_DEPTH;
-    for (float before = INFINITY, lower = 1;; before = tail, cut -= lower, lower *= 1.25f) {
-        score_above(&s, cut, ERROR_DEVIATIONS);
-        head = weigh_from(&s, 0, s.best, 1), tail = tail_mass(&s);
-        if (!(tail > TAIL_SHARE * head) || isinf(cut)) break;
-        /* A lower cut makes a smaller sample do, unless the tail is flat. */
-        float needed = sample_size(&s, head, tail);
-        int is_flat = tail > 0.75f * before && s.scored < needed;
-        if (needed < (size - s.scored) / 4 && (needed < CHEAP_SAMPLE + s.scored || is_flat)) {
-            correction = tail_correction(&s, tail, needed);
-            break;
-        }
-    }
-    float best = s.best, log_total = logf(head + tail * correction);
+    ScreenedRow s = {op, row, size, 0, 0, op->table_ranges[2 * index + 1], estimates, ceilings, scored, logits, -INFINITY};
+    score_above(&s, scale_estimates(&s, op->estimates + index * size, op->table_ranges[2 * index]) - 2, 0);
+    float log_total = weigh_row(&s, &cut);
 
     /* The total is now fixed, so neither bans nor the number of tokens wanted can change it. */
     uint8_t banned[size];
@@ -46,45 +70,34 @@ KERNEL void screen_task(const void *context, int row) {
     for (int64_t i = 0; i < select->suppressed_count; i++) banned[select->suppressed[i]] = 1;
     if (select->ban_offsets)
         for (int64_t i = select->ban_offsets[row]; i < select->ban_offsets[row + 1]; i++) banned[select->banned[i]] = 1;
-    int64_t count = op->counts[row], seen = 0;
     int32_t *tokens = select->tokens + row * select->columns;
     float *log_probs = select->log_probs + row * select->columns;
-    for (int64_t i = 0; i < select->count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
-    if (select->ask_offsets)
-        for (int64_t first = select->ask_offsets[row], i = first; i < select->ask_offsets[row + 1]; i++) {
-            Candidate asked = {0, select->asked[i]};
-            score_exactly(&s, &asked, 1);
-            log_probs[select->count + i - first] = asked.logit - best - log_total;
-        }
-    if (select->forced && select->forced[row] >= 0) {
-        tokens[0] = select->forced[row];
-        if (estimates[tokens[0]] > -INFINITY) estimates[tokens[0]] = INFINITY;
-        ceilings[tokens[0] / SCREEN_TOKENS] = splat(INFINITY);
-        score_above(&s, FLT_MAX, 0);
-        for (int64_t i = 0; i < s.scored; i++)
-            if (exact[i].token == tokens[0]) log_probs[0] = exact[i].logit - best - log_total;
-        return;
+    for (int64_t i = 0; i < select->columns; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
+    if (select->ask_offsets) {
+        const int32_t *offset = select->ask_offsets + row;
+        score_exactly(&s, select->asked + offset[0], offset[1] - offset[0], log_probs + select->count);
     }
     const SamplingParams *draw = draw_of(select, row);
-    if (draw) {
-        Candidate drawn = draw_screened(&s, cut, tail, banned, draw);
-        tokens[0] = drawn.token, log_probs[0] = drawn.logit - best - log_total;
-        return;
+    if (select->forced && select->forced[row] >= 0) {
+        tokens[0] = select->forced[row];
+        score_exactly(&s, tokens, 1, log_probs);
+    } else if (draw) {
+        Candidate drawn = draw_screened(&s, cut, banned, draw);
+        tokens[0] = drawn.token, log_probs[0] = drawn.logit;
+    } else {
+        take_best(&s, cut, banned, op->counts[row], tokens, log_probs);
     }
-    for (float lower = 2;; lower *= 2) {
-        for (; seen < s.scored; seen++)
-            if (!banned[exact[seen].token]) insert_if_best(exact[seen], count, tokens, log_probs);
-        if (!(log_probs[count - 1] < cut)) break;
-        cut = fmaxf(log_probs[count - 1], cut - lower);
-        score_above(&s, cut, ERROR_DEVIATIONS);
-    }
-    for (int64_t i = 0; i < count; i++) log_probs[i] = log_probs[i] - best - log_total;
+    for (int64_t i = 0; i < select->columns; i++) log_probs[i] -= log_total;
+    op->work[row] = s.work;
 }
 
 KERNEL void run_screen(const void *arguments, int rows, int threads) {
     const ScreenOp *op = arguments;
-    ScreenJob job = {op, rows, groups_of(SCREEN_TOKENS, op->select->vocabulary)};
-    pool_for(threads, rows, tables_task, &job);
-    pool_for(threads, groups_of(SCREEN_PANELS, job.panels), estimate_task, &job);
-    pool_for(threads, rows, screen_task, &job);
+    pool_for(threads, groups_of(STAGE_ROWS, rows), stage_task, &(LinearJob){.op = op->linear, .rows = rows});
+    ScreenJob job = {op, 0, 0, groups_of(SCREEN_TOKENS, op->select->vocabulary)};
+    for (; (job.rows = least(SCREEN_BLOCK, rows - job.first_row)); job.first_row += job.rows) {
+        pool_for(threads, job.rows, tables_task, &job);
+        pool_for(threads, groups_of(SCREEN_PANELS, job.panels), estimate_task, &job);
+        pool_for(threads, job.rows, screen_task, &job);
+    }
 }

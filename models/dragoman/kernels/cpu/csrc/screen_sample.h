@@ -1,60 +1,102 @@
 /* Samples a screened row by rejection, at a temperature of 1 or less.
  *
- * A token is proposed from the scored ones' exact mass plus a bound on the unscored ones', and is
- * kept if top-k and top-p allow it. More tokens are scored only when either answer depends on them,
- * so the distribution is the unscreened one, though a seed takes another token.
+ * A scored token is proposed by its mass. Any other is proposed by the most that its mass could be,
+ * and stands with the chance that its exact logit then gives it. The token is kept if top-k and top-p
+ * allow it, and more tokens are scored only when that depends on them. So the distribution is the
+ * unscreened one, though a seed takes another token.
  */
-#define TAIL_BOUND 2.0 /* the unscored tokens hold at most this many times their estimated mass */
+#define FAR_ABOVE 30 /* keeps a mass finite if a token turns up above the top */
+#define TAIL_BOUND 3.0 /* the unscored tokens hold at most this many times their estimated mass */
 
 typedef struct {
     ScreenedRow *s;
     const uint8_t *banned;
     float cut, lower; /* no unscored logit is above the cut, which next falls by `lower` */
     float top, sharpness;
-    int64_t weighed; /* of s->masses, in which a banned token has none */
-    double known, unknown; /* the scored tokens' mass, and the most that the others have */
+    uint64_t state;  /* of the random numbers */
+    float *masses;   /* [weighed] of the scored tokens. A banned one has none. */
+    int64_t weighed;
+    double known; /* their sum */
 } Sampler;
+
+/* SplitMix64. */
+INLINE double next_uniform(Sampler *sampler) {
+    uint64_t z = sampler->state += 0x9E3779B97F4A7C15;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
+    z = (z ^ z >> 27) * 0x94D049BB133111EB;
+    return ((z ^ z >> 31) >> 11) * 0x1p-53;
+}
+
+INLINE vec tempered(const Sampler *sampler, vec logits) {
+    return exponential(smaller((logits - splat(sampler->top)) * splat(sampler->sharpness), splat(FAR_ABOVE)));
+}
+
+INLINE Candidate scored_token(const ScreenedRow *s, int64_t index) { return (Candidate){s->logits[index], s->tokens[index]}; }
+
+INLINE int ranks_before(Candidate token, Candidate other) { return by_rank(&token, &other) < 0; }
 
 INLINE void score_deeper(Sampler *sampler) {
     score_above(sampler->s, sampler->cut -= sampler->lower, ERROR_DEVIATIONS);
     sampler->lower = sampler->lower < 16 ? sampler->lower * 1.5f : INFINITY;
 }
 
-/* `tail` is tail_mass. Room is left for one token that was estimated far too low. */
-INLINE void weigh(Sampler *sampler, double tail) {
+INLINE void weigh(Sampler *sampler) {
     const ScreenedRow *s = sampler->s;
-    double known = sampler->known;
-    weigh_from(s, sampler->weighed, sampler->top, sampler->sharpness);
+    for (int64_t i = sampler->weighed; i < s->scored; i += LANES)
+        store_some(sampler->masses + i, s->scored - i, tempered(sampler, load_some(s->logits + i, s->scored - i, -INFINITY)));
     for (int64_t i = sampler->weighed; i < s->scored; i++)
-        if (sampler->banned[s->exact[i].token]) s->masses[i] = 0;
-        else known += s->masses[i];
-    sampler->weighed = s->scored, sampler->known = known;
-    double depth = sampler->cut - sampler->top, flat = TAIL_BOUND * tail * exp(sampler->s->best - sampler->top) + exp(depth);
-    sampler->unknown = isinf(depth) ? 0 : fmin(flat, sampler->s->size) * exp(depth * (sampler->sharpness - 1.0));
+        if (sampler->banned[s->tokens[i]]) sampler->masses[i] = 0;
+        else sampler->known += sampler->masses[i];
+    sampler->weighed = s->scored;
 }
 
-KERNEL void deepen(Sampler *sampler) {
-    score_deeper(sampler);
-    weigh(sampler, tail_mass(sampler->s));
+/* The most mass that the unscored tokens have, with room for one that was estimated far too low. */
+INLINE double unknown_mass(const Sampler *sampler) {
+    const ScreenedRow *s = sampler->s;
+    double depth = sampler->cut - sampler->top, flat = TAIL_BOUND * tail_mass(s) * exp(s->best - sampler->top) + exp(depth);
+    return isinf(depth) ? 0 : fmin(flat, s->size) * exp(depth * (sampler->sharpness - 1.0));
 }
 
 /* The mass of the scored tokens that rank before this one, and how many of them are allowed. */
 INLINE double mass_before(const Sampler *sampler, Candidate token, int64_t *count) {
+    const ScreenedRow *s = sampler->s;
     double mass = *count = 0;
-    for (int64_t i = 0; i < sampler->weighed; i++)
-        if (by_rank(sampler->s->exact + i, &token) < 0) mass += sampler->s->masses[i], *count += !sampler->banned[sampler->s->exact[i].token];
+    for (int64_t i = 0; i < s->scored; i++)
+        if (ranks_before(scored_token(s, i), token)) mass += sampler->masses[i], *count += !sampler->banned[s->tokens[i]];
     return mass;
 }
 
-/* One of the tokens that rank before `limit`, by its mass; NULL if the draw fell in the bound's slack. */
-KERNEL const Candidate *propose(Sampler *sampler, Candidate limit, double uniform) {
-    int64_t count, i = 0;
-    double known = isinf(limit.logit) ? sampler->known : mass_before(sampler, limit, &count);
-    double left = uniform * (known + (limit.logit > sampler->cut ? 0 : sampler->unknown));
-    for (;; deepen(sampler)) {
-        for (; i < sampler->weighed; i++)
-            if (by_rank(sampler->s->exact + i, &limit) < 0 && (left -= sampler->s->masses[i]) < 0) return sampler->s->exact + i;
-        if (limit.logit > sampler->cut || !(left < sampler->unknown)) return NULL;
+/* By lane, the most mass that an unscored token of this panel has. */
+INLINE vec most_mass(const Sampler *sampler, int64_t panel) {
+    return tempered(sampler, smaller(sampler->s->ceilings[panel], splat(sampler->cut)));
+}
+
+/* One of the tokens that rank before `limit`, by its mass. The best token must be among them. */
+KERNEL Candidate propose(Sampler *sampler, Candidate limit) {
+    ScreenedRow *s = sampler->s;
+    const int in_lane = SCREEN_TOKENS / LANES;
+    int64_t count, panels = limit.logit > sampler->cut ? 0 : s->size / SCREEN_TOKENS;
+    double ends[panels + 1]; /* of the scored tokens' share of a line, and then of each panel's */
+    ends[0] = mass_before(sampler, limit, &count);
+    for (int64_t panel = 0; panel < panels; panel++) ends[panel + 1] = ends[panel] + in_lane * sum_of(most_mass(sampler, panel));
+    for (;;) {
+        double at = next_uniform(sampler) * ends[panels];
+        if (at < ends[0]) {
+            for (int64_t i = 0; i < s->scored; i++)
+                if (ranks_before(scored_token(s, i), limit) && (at -= sampler->masses[i]) < 0) return scored_token(s, i);
+            continue;
+        }
+        int64_t panel = 0, lane = 0;
+        for (int64_t end = panels, middle; (middle = (panel + end) / 2) > panel;)
+            if (at < ends[middle]) end = middle;
+            else panel = middle;
+        vec most = most_mass(sampler, panel);
+        for (at = (at - ends[panel]) / in_lane; lane < LANES - 1 && at >= most[lane]; lane++) at -= most[lane];
+        Candidate token = {0, panel * SCREEN_TOKENS + (int)(next_uniform(sampler) * in_lane) * LANES + lane};
+        if (!(s->estimates[token.token] > -INFINITY) || sampler->banned[token.token]) continue;
+        score_exactly(s, &token.token, 1, &token.logit);
+        float mass = expf((token.logit - sampler->top) * sampler->sharpness);
+        if (ranks_before(token, limit) && next_uniform(sampler) * most[lane] < mass) return token;
     }
 }
 
@@ -65,45 +107,33 @@ INLINE double leading_mass(const Sampler *sampler, int64_t top_k) {
     float masses[top_k];
     double total = 0;
     for (int64_t i = 0; i < top_k; i++) masses[i] = tokens[i] = 0;
-    for (int64_t i = 0; i < sampler->weighed; i++) insert_if_best((Candidate){sampler->s->masses[i], 0}, top_k, tokens, masses);
+    for (int64_t i = 0; i < sampler->weighed; i++) insert_if_best((Candidate){sampler->masses[i], 0}, top_k, tokens, masses);
     for (int64_t i = 0; i < top_k; i++) total += masses[i];
     return total;
 }
 
 /* The true total lies between two bounds. Tokens are scored until both give the same answer. */
 KERNEL int passes_filters(Sampler *sampler, Candidate token, const SamplingParams *draw) {
-    for (int64_t rank; is_filtered(draw); deepen(sampler)) {
+    for (int64_t rank; is_filtered(draw); score_deeper(sampler), weigh(sampler)) {
         double before = mass_before(sampler, token, &rank), known = draw->top_p < 1 ? leading_mass(sampler, draw->top_k) : INFINITY;
-        if (!filter_keeps(draw, rank, before, known + sampler->unknown)) return 0;
         if (token.logit > sampler->cut && filter_keeps(draw, rank, before, known)) break;
+        if (!filter_keeps(draw, rank, before, known + unknown_mass(sampler))) return 0;
     }
     return 1;
 }
 
-/* SplitMix64. */
-INLINE double next_uniform(uint64_t *state) {
-    uint64_t z = *state += 0x9E3779B97F4A7C15;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
-    z = (z ^ z >> 27) * 0x94D049BB133111EB;
-    return ((z ^ z >> 31) >> 11) * 0x1p-53;
-}
-
-KERNEL Candidate draw_screened(ScreenedRow *s, float cut, float tail, const uint8_t *banned, const SamplingParams *draw) {
-    Sampler sampler = {s, banned, cut, 1, -INFINITY, 1 / draw->temperature, 0, 0, 0};
+KERNEL Candidate draw_screened(ScreenedRow *s, float cut, const uint8_t *banned, const SamplingParams *draw) {
+    float masses[s->size];
+    Sampler sampler = {s, banned, cut, 1, -INFINITY, 1 / draw->temperature, draw->uniform * 0x1p63, masses, 0, 0};
     Candidate best = {-INFINITY, 0}, limit = best;
-    for (int64_t i = 0;; score_deeper(&sampler), tail = tail_mass(s)) {
+    for (int64_t i = 0;; score_deeper(&sampler)) {
         for (; i < s->scored; i++)
-            if (!banned[s->exact[i].token] && s->exact[i].logit > best.logit) best = s->exact[i];
+            if (!banned[s->tokens[i]] && s->logits[i] > best.logit) best = scored_token(s, i);
         if (best.logit > sampler.cut || !isfinite(sampler.cut)) break;
     }
-    sampler.top = best.logit;
-    weigh(&sampler, tail);
-    uint64_t state = draw->uniform * 0x1p63;
-    /* A token that fails rules out all below it, so few turns are needed unless a logit is NaN. */
-    for (int turn = 0; turn < 1000 && isfinite(best.logit); turn++) {
-        const Candidate *token = propose(&sampler, limit, next_uniform(&state));
-        if (token && passes_filters(&sampler, *token, draw)) return *token;
-        if (token) limit = *token;
-    }
-    return best;
+    if (!isfinite(sampler.top = best.logit)) return best;
+    weigh(&sampler);
+    /* A token that fails rules out all below it, and the best never fails. */
+    while (!passes_filters(&sampler, limit = propose(&sampler, limit), draw)) {}
+    return limit;
 }

@@ -1,107 +1,131 @@
-/* Screening's second pass: exact logits for the tokens of one row that could matter. */
+/* Screening's second pass: exact logits for the tokens of one row that could matter, and for a
+ * sample of the others. */
 
-#define ERROR_DEVIATIONS 4.5f
+#define ERROR_DEVIATIONS 3.5f
 #define SCORE_AHEAD 8 /* tokens whose weights are on their way */
-#define MASK_TOKENS (SCREEN_TOKENS < 64 ? SCREEN_TOKENS : 64) /* compared with the cut in one go */
+#define LIST_SLACK 4
+#define MASK_TOKENS (SCREEN_TOKENS < 64 ? SCREEN_TOKENS : 64) /* compared with a cut in one go */
 
 /* One row's tokens: those scored exactly so far, and the estimates of the others. */
 typedef struct {
     const ScreenOp *op;
     int64_t row, size, scored;
+    int64_t work;     /* exact logits computed, whether they were kept or not */
+    float deviation;  /* of an estimate, in units of its token's scale */
     float *estimates; /* [size]; -inf once scored, and for padding */
     vec *ceilings;    /* [size / SCREEN_TOKENS]: by lane, the most that a panel's logits could be */
-    Candidate *exact; /* [scored] */
-    float *masses;    /* [scored], as `weigh_from` leaves them */
+    int32_t *tokens;  /* [scored], with room for all and LIST_SLACK more */
+    float *logits;    /* [scored] */
     float best;
 } ScreenedRow;
 
-/* Fills one panel's estimates and ceiling, and gives its best estimates. `bias` is the panel's own. */
-INLINE vec scale_panel(const ScreenedRow *s, const int16_t *sums, int64_t first, vec step, vec margin, const float *bias) {
-    const float *scales = s->op->code_scales + first;
-    float *estimates = s->estimates + first;
-    vec *ceiling = s->ceilings + first / SCREEN_TOKENS, highest = splat(-INFINITY), possible = highest;
-    UNROLL for (int i = 0; i < SCREEN_TOKENS; i += LANES) {
-        vec scale = load(scales + i), estimate = to_float(load_shorts(sums + first + i)) * step * scale;
-        if (bias) estimate += load(bias + i);
-        store(estimates + i, estimate);
-        highest = larger(highest, estimate);
-        possible = larger(possible, multiply_add(scale, margin, estimate));
+/* Fills the estimates and ceilings from the first pass's sums, and gives the best estimate. */
+INLINE float scale_estimates(const ScreenedRow *s, const int16_t *sums, float step) {
+    const float *scales = s->op->sign_scales, *priors = s->op->priors;
+    float *estimates = s->estimates;
+    vec *ceiling = s->ceilings, best = splat(-INFINITY), margin = splat(ERROR_DEVIATIONS * s->deviation);
+    for (int64_t first = 0, size = s->size; first < size; first += SCREEN_TOKENS) {
+        vec highest = splat(-INFINITY), possible = highest;
+        UNROLL for (int64_t v = 0, i = first; v < SCREEN_TOKENS / LANES; v++, i += LANES) {
+            vec scale = load(scales + i);
+            vec estimate = multiply_add(to_float(load_shorts(sums + i)), scale * splat(step), load(priors + i));
+            store(estimates + i, estimate);
+            highest = larger(estimate, highest);
+            possible = larger(multiply_add(scale, margin, estimate), possible);
+        }
+        *ceiling++ = possible;
+        best = larger(best, highest);
     }
-    *ceiling = possible;
-    return highest;
+    return max_of(best);
 }
 
-/* The same for the whole row. */
-INLINE float scale_estimates(const ScreenedRow *s) {
-    const ScreenOp *op = s->op;
-    const int16_t *sums = op->estimates + s->row * s->size;
-    const float *bias = op->linear->bias;
-    vec step = splat(op->table_ranges[2 * s->row]), best = splat(-INFINITY);
-    vec margin = splat(ERROR_DEVIATIONS * op->table_ranges[2 * s->row + 1]);
-    int64_t last = s->size - SCREEN_TOKENS;
-    for (int64_t first = 0; first < last; first += SCREEN_TOKENS)
-        best = larger(best, scale_panel(s, sums, first, step, margin, bias ? bias + first : NULL));
-    float last_bias[SCREEN_TOKENS]; /* which rules out the padding */
-    for (int64_t i = 0; i < SCREEN_TOKENS; i++)
-        last_bias[i] = last + i >= op->select->vocabulary ? -INFINITY : bias ? bias[last + i] : 0;
-    return max_of(larger(best, scale_panel(s, sums, last, step, margin, last_bias)));
-}
-
-/* Gives these tokens their exact logits. */
-INLINE void score_exactly(const ScreenedRow *s, Candidate *tokens, int64_t count) {
+KERNEL void score_exactly(ScreenedRow *s, const int32_t *tokens, int64_t count, float *logits) {
     const LinearOp *linear = s->op->linear;
-    const float *range = linear->ranges + 2 * s->row;
     int64_t width = linear->padded_inputs;
+    const float step = linear->ranges[2 * s->row], zero = linear->ranges[2 * s->row + 1];
     const uint8_t *x = (const uint8_t *)linear->staged + s->row * width;
     const int8_t *by_token = s->op->by_token;
-    for (int64_t n = -SCORE_AHEAD; n < count; n++) {
-        if (n + SCORE_AHEAD < count) {
-            int64_t later = tokens[n + SCORE_AHEAD].token;
-            for (int64_t i = 0; i < width; i += CACHE_LINE) __builtin_prefetch(by_token + later * width + i);
-            __builtin_prefetch(linear->scales + later), __builtin_prefetch(linear->sums + later);
-        }
-        if (n < 0) continue;
-        int64_t token = tokens[n].token;
+    const TokenTerms *terms = s->op->terms;
+    for (int64_t n = 0; n < least(count, SCORE_AHEAD); n++)
+        for (int64_t line = 0; line < width; line += CACHE_LINE) __builtin_prefetch(by_token + tokens[n] * width + line);
+    for (int64_t n = 0; n < count; n++) {
+        int64_t later = tokens[least(n + SCORE_AHEAD, count - 1)];
+        __builtin_prefetch(terms + later);
+        const int8_t *weights = by_token + tokens[n] * width, *ahead = by_token + later * width;
         ivec sums = splat_int(0);
-        for (int64_t i = 0; i < width; i += sizeof(bytes)) {
-            ivec products = dot4(splat_int(0), load_int(x + i), load_int(by_token + token * width + i));
-            sums += NARROW_SUMS ? widen(products) : products;
+        for (int64_t line = 0; line < width; line += CACHE_LINE) {
+            __builtin_prefetch(ahead + line);
+            UNROLL for (int64_t v = 0, i = line; v < CACHE_LINE / (int)sizeof(bytes); v++, i += sizeof(bytes)) {
+                ivec products = dot4(splat_int(0), load_int(x + i), load_int(weights + i));
+                sums += NARROW_SUMS ? widen(products) : products;
+            }
         }
-        tokens[n].logit = fmaf(sum_of_ints(sums), range[0] * linear->scales[token], range[1] * linear->sums[token]);
-        if (linear->bias) tokens[n].logit += linear->bias[token];
+        const TokenTerms *own = terms + tokens[n];
+        logits[n] = fmaf(sum_of_ints(sums), step * own->scale, zero * own->sum) + own->bias;
     }
+    s->work += count;
+}
+
+/* Lists the tokens of these groups whose `estimates + weight * extra` is above the cut.
+ * It writes a few entries too many, since a branch for each would often be mispredicted. */
+INLINE int64_t list_above(const float *estimates, const float *extra, float weight, float cut,
+                          const int32_t *groups, int64_t count, int32_t *out) {
+    int32_t *next = out;
+    for (int64_t n = 0; n < count; n++) {
+        int32_t first = groups[n];
+        uint64_t lanes = 0;
+        UNROLL for (int at = 0; at < MASK_TOKENS; at += LANES)
+            lanes |= (uint64_t)above(multiply_add(load(extra + first + at), splat(weight), load(estimates + first + at)), splat(cut)) << at;
+        int32_t *end = next + __builtin_popcountll(lanes);
+        do UNROLL for (int i = 0; i < LIST_SLACK; i++, lanes &= lanes - 1) next[i] = first + __builtin_ctzll(lanes | 1ull << 63);
+        while ((next += LIST_SLACK) < end);
+        next = end;
+    }
+    return next - out;
 }
 
 /* Scores every token whose estimate, raised by this many `deviations`, is above the cut. */
 KERNEL void score_above(ScreenedRow *s, float cut, float deviations) {
-    const float *code_scales = s->op->code_scales;
     float *estimates = s->estimates;
-    Candidate *exact = s->exact;
-    int64_t first = s->scored, end = first;
-    vec margin = splat(deviations * s->op->table_ranges[2 * s->row + 1]);
+    int32_t *tokens = s->tokens, groups[s->size / MASK_TOKENS];
+    int64_t first = s->scored, count = 0;
     for (int64_t i = 0, size = s->size; i < size; i += MASK_TOKENS) {
-        if (!above(s->ceilings[i / SCREEN_TOKENS], splat(cut))) continue;
-        uint64_t lanes = 0;
-        UNROLL for (int at = 0; at < MASK_TOKENS; at += LANES)
-            lanes |= (uint64_t)above(multiply_add(load(code_scales + i + at), margin, load(estimates + i + at)), splat(cut)) << at;
-        for (; lanes; lanes &= lanes - 1) exact[end++].token = i + __builtin_ctzll(lanes);
+        groups[count] = i;
+        count += above(s->ceilings[i / SCREEN_TOKENS], splat(cut)) != 0;
     }
-    score_exactly(s, exact + first, end - first);
-    for (int64_t n = first; n < end; n++) {
-        if (exact[n].logit > s->best) s->best = exact[n].logit;
-        estimates[exact[n].token] = -INFINITY;
-    }
+    int64_t end = first + list_above(estimates, s->op->sign_scales, deviations * s->deviation, cut, groups, count, tokens + first);
+    score_exactly(s, tokens + first, end - first, s->logits + first);
+    for (int64_t n = first; n < end; n++) estimates[tokens[n]] = -INFINITY;
+    s->best = fmaxf(s->best, max_in(s->logits + first, end - first));
     s->scored = end;
 }
 
-/* Gives the scored tokens from `first` on their e^((logit - top) * sharpness), and sums those. */
-INLINE float weigh_from(const ScreenedRow *s, int64_t first, float top, float sharpness) {
-    for (int64_t i = first; i < s->scored; i++) s->masses[i] = s->exact[i].logit;
-    vec sum = splat(0);
-    for (int64_t i = first; i < s->scored; i += LANES) {
-        vec masses = exponential((load_some(s->masses + i, s->scored - i, -INFINITY) - splat(top)) * splat(sharpness));
-        store_some(s->masses + i, s->scored - i, masses);
-        sum += masses;
+/* The unscored tokens' e^(estimate - best), summed. A float's own bits give each within 4%. */
+KERNEL float tail_mass(const ScreenedRow *s) {
+    const float per_unit = 1.44269504f * (1 << 23), one = (127 - 0.0573f) * (1 << 23);
+    const vec offset = splat(one - s->best * per_unit);
+    vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for (const float *at = s->estimates, *end = at + s->size; at < end; at += SCREEN_TOKENS)
+        UNROLL for (int v = 0; v < SCREEN_TOKENS / LANES; v++)
+            sums[v % 4] += (vec)to_int(larger(multiply_add(load(at + v * LANES), splat(per_unit), offset), splat(1 << 28)));
+    return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+/* The unscored tokens' true mass over their estimated one, by a sample. A token is taken if its luck
+ * lifts its estimate over the bar, so with a chance of e^(estimate - bar). Its luck is the same in
+ * every row, and so the rows of a batch mostly read the same weights. */
+KERNEL float tail_correction(ScreenedRow *s, float bar) {
+    const float *estimates = s->estimates, *luck = s->op->luck;
+    int32_t *sample = s->tokens + s->scored; /* which is free, as are the logits beside it */
+    float *logits = s->logits + s->scored;
+    int32_t groups[s->size / MASK_TOKENS];
+    for (int64_t n = 0; n < s->size / MASK_TOKENS; n++) groups[n] = n * MASK_TOKENS;
+    int64_t count = list_above(estimates, luck, 1, bar, groups, s->size / MASK_TOKENS, sample);
+    score_exactly(s, sample, count, logits);
+    float estimated[count + 1]; /* in both, each mass is divided by its chance and by e^bar */
+    for (int64_t n = 0; n < count; n++) {
+        float estimate = estimates[sample[n]], lower = estimate < bar ? estimate : bar;
+        logits[n] -= lower, estimated[n] = estimate - lower;
     }
-    return sum_of(sum);
+    return count ? expf(log_total_of(logits, count) - log_total_of(estimated, count)) : 1;
 }

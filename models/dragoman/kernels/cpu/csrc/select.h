@@ -6,6 +6,8 @@ typedef struct {
     int32_t token;
 } Candidate;
 
+typedef uint32_t unsigned_ivec __attribute__((vector_size(sizeof(vec))));
+
 /* The sum of e^((x - best) * sharpness), to which a logit of -inf adds nothing. */
 INLINE float mass_in(const float *x, int64_t size, float best, float sharpness) {
     double total = 0;
@@ -13,12 +15,40 @@ INLINE float mass_in(const float *x, int64_t size, float best, float sharpness) 
         vec sum = splat(0);
         for (int64_t i = block; i < least(size, block + 64 * LANES); i += LANES) {
             vec logits = load_some(x + i, size - i, -INFINITY);
-            fetch_later((uintptr_t)(x + size + i)); /* the next row, where x is a whole one */
             sum += exponential((logits - splat(best)) * splat(sharpness));
         }
         total += sum_of(sum);
     }
     return total;
+}
+
+/* The same at a sharpness of 1, with half the work and an error of up to 4e-6. `best` is the largest. */
+INLINE float total_in(const float *x, int64_t size, float best) {
+    const vec rounder = splat(3 << 22 | 127); /* leaves a power of two's exponent in a float's low bits */
+    double total = 0;
+    for (int64_t block = 0; block < size; block += 64 * LANES) {
+        vec sums[2] = {splat(0), splat(0)};
+        for (int64_t i = block, end = least(size, block + 64 * LANES); i < end; i += 2 * LANES) {
+            fetch_later((uintptr_t)(x + size + i)); /* the next row, where x is a whole one */
+            UNROLL for (int v = 0; v < 2; v++) {
+                vec below = larger(splat(-60), load_some(x + i + v * LANES, size - i - v * LANES, -INFINITY) - splat(best));
+                vec whole = multiply_add(below, splat(1.44269504f), rounder);
+                vec part = multiply_add(below, splat(1.44269504f), rounder - whole);
+                vec series = multiply_add(splat(0.00958285577f), part, splat(0.0559064402f));
+                series = multiply_add(series, part, splat(0.240240987f));
+                series = multiply_add(series, part, splat(0.693124192f));
+                series = multiply_add(series, part, splat(1));
+                sums[v] = multiply_add(series, (vec)((unsigned_ivec)whole << 23), sums[v]);
+            }
+        }
+        total += sum_of(sums[0] + sums[1]);
+    }
+    return total;
+}
+
+INLINE float log_total_of(const float *x, int64_t size) {
+    float best = max_in(x, size);
+    return best + logf(total_in(x, size, best));
 }
 
 /* Puts a candidate among the best so far, which are best first, if it belongs there. */
@@ -36,12 +66,16 @@ INLINE void insert_if_best(Candidate candidate, int64_t count, int32_t *tokens, 
 /* Of equal logits, the lower token comes first. */
 INLINE void keep_best(const float *x, int64_t size, int64_t count, int32_t *tokens, float *logits) {
     float worst = logits[count - 1];
-    for (int64_t i = 0; i < size; i += LANES)
+    for (int64_t i = 0; i < size; i += LANES) {
+        while (i + 5 * LANES <= size && !above(larger(larger(load(x + i), load(x + i + LANES)),
+                                                      larger(load(x + i + 2 * LANES), load(x + i + 3 * LANES))), splat(worst)))
+            i += 4 * LANES;
         for (unsigned lanes = above(load_some(x + i, size - i, -INFINITY), splat(worst)); lanes; lanes &= lanes - 1) {
             int64_t token = i + __builtin_ctz(lanes);
             insert_if_best((Candidate){x[token], token}, count, tokens, logits);
             worst = logits[count - 1];
         }
+    }
 }
 
 static int by_rank(const void *left, const void *right) {
@@ -131,7 +165,7 @@ KERNEL void select_task(const void *context, int row) {
     int32_t *tokens = op->tokens + row * op->columns;
 
     /* Tokens are banned after the softmax, so the others keep the model's own probabilities. */
-    float best = max_in(x, size), log_total = logf(mass_in(x, size, best, 1));
+    float best = max_in(x, size), log_total = logf(total_in(x, size, best));
     for (int64_t i = 0; i < count; i++) tokens[i] = 0, log_probs[i] = -INFINITY;
     if (op->ask_offsets)
         for (int64_t first = op->ask_offsets[row], i = first; i < op->ask_offsets[row + 1]; i++)

@@ -13,7 +13,6 @@
 /* Each of these uses only what stands above it. */
 #include "screen_estimate.h"
 #include "screen_score.h"
-#include "screen_tail.h"
 #include "screen_sample.h"
 #include "screen.h"
 

@@ -1,0 +1,57 @@
+"""Fits screening to a model when it is packed, and leaves it off where it would not be quicker."""
+
+import random
+
+from dragoman.kernels.cpu import screening
+from dragoman.kernels.cpu.c_kernels import CKernels, COutputLayer
+from dragoman.loaders.checkpoint import Checkpoint
+from dragoman.nn.transformer import Transformer
+from dragoman.options import Options
+from dragoman.runtime.trial_runs import decoder_states, greedy_outputs, on_one_thread
+from dragoman.search.beam import candidates_for
+
+_SENTENCES, _TOKENS = 64, 14
+_TRIED_STRIDE = 5  # of the states, to count how many exact logits they take
+_COMMON_TOKENS = 30
+_LEAST_SAVING = 0.1  # of the output layer's time
+
+
+def with_screening(checkpoint: Checkpoint, model: Transformer) -> Transformer:
+    """The same model, or one that screens. The choice depends on its weights alone."""
+    kernels, config = model.kernels, model.config
+    assert isinstance(kernels, CKernels)
+    if screening.saving(kernels.variant, config.vocabulary, config.width, 0) < _LEAST_SAVING:
+        return model
+    alone, sources = on_one_thread(model), _made_up_sources(checkpoint)
+    outputs = greedy_outputs(checkpoint, alone, sources, [], _TOKENS)
+    states = decoder_states(checkpoint, alone, sources, outputs)
+    if len(states) < 2 or not states.isfinite().all():  # vetting says what is wrong
+        return model
+    whole = alone.decoder.output
+    assert isinstance(whole, COutputLayer)
+    layer = whole.screened(states)
+    exact_logits = layer.exact_logits(
+        states[::_TRIED_STRIDE].contiguous(), candidates_for(Options().width)
+    )
+    if (
+        screening.saving(kernels.variant, config.vocabulary, config.width, exact_logits)
+        < _LEAST_SAVING
+    ):
+        return model
+    packed = model.packed | {"output": layer.packed}
+    return Transformer(config, packed.__getitem__, kernels, packed)
+
+
+def is_screened(model: Transformer) -> bool:
+    layer = model.decoder.output
+    return isinstance(layer, COutputLayer) and layer.screen is not None
+
+
+def _made_up_sources(checkpoint: Checkpoint) -> list[list[int]]:
+    """Random tokens, by Zipf's law, since vocabularies list the commoner ones first."""
+    chance, config = random.Random(0), checkpoint.config
+    tokens = range(config.source_vocabulary)
+    weights = [1 / (_COMMON_TOKENS + token) for token in tokens]
+    size = min(_TOKENS, config.max_length - 1)
+    drawn = chance.choices(tokens, weights, k=_SENTENCES * size)
+    return [[*drawn[at : at + size], checkpoint.end_token] for at in range(0, len(drawn), size)]
