@@ -3,12 +3,14 @@
 import contextlib
 import json
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from dragoman.checkpoint_files import firefox_files
 from loadtests.benchmark.engines import cache_folder
+from loadtests.firefox.spelling import Spelling
 
 # From lines, and whether they go as one batch, to their translations and the seconds taken.
 Timed = Callable[[Sequence[str], bool], tuple[list[str], float]]
@@ -43,7 +45,31 @@ def peers_python() -> Path:
 @contextlib.contextmanager
 def running(peer: Peer, folder: Path) -> Iterator[Timed]:
     """The folder's files must not be gzipped."""
-    model, *vocabularies = map(str, firefox_files(folder.absolute()))
+    model, *vocabularies = firefox_files(folder.absolute())
+    start = _spelt_process if peer.engine == "fxtranslate" else _process
+    with start(peer, model, vocabularies) as translate:
+        yield translate
+
+
+@contextlib.contextmanager
+def _spelt_process(peer: Peer, model: Path, vocabularies: Sequence[Path]) -> Iterator[Timed]:
+    # fxtranslate adds the source's tokens to a shortlist if the two vocabularies are the same.
+    source, target = (Spelling(path, int(path != vocabularies[0])) for path in vocabularies)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("source.spm", "target.spm")]
+        for path, spelling in zip(paths, (source, target), strict=True):
+            path.write_bytes(spelling.vocabulary())
+        with _process(peer, model, paths) as translate_spelt:
+
+            def translate(lines: Sequence[str], batched: bool) -> tuple[list[str], float]:
+                texts, seconds = translate_spelt(list(map(source.spell, lines)), batched)
+                return list(map(target.read, texts)), seconds
+
+            yield translate
+
+
+@contextlib.contextmanager
+def _process(peer: Peer, model: Path, vocabularies: Sequence[Path]) -> Iterator[Timed]:
     script = Path(__file__).with_name("peer_process.py")
     command = [*_NO_NETWORK, str(peers_python()), "-I", str(script)]
     pipe = subprocess.PIPE
@@ -57,6 +83,6 @@ def running(peer: Peer, folder: Path) -> Iterator[Timed]:
             texts, seconds = json.loads(reply)
             return texts, seconds
 
-        settings = asdict(peer) | {"model": model, "vocabularies": vocabularies}
+        settings = asdict(peer) | {"model": str(model), "vocabularies": [*map(str, vocabularies)]}
         print(json.dumps(settings), file=process.stdin)
         yield translate

@@ -1,7 +1,8 @@
-"""Mozilla's own engine reads what `dragoman train` writes, and translates as Dragoman does."""
+"""Bergamot and fxtranslate read what `dragoman train` writes, and translate as Dragoman does."""
 
 import platform
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -39,7 +40,7 @@ def sentence(stream):
     return f"{one} hat {other} {verb} .", f"{first} has {english} {second} ."
 
 
-def test_bergamot_translates_a_trained_model_as_we_do(tmp_path):
+def test_the_peers_translate_a_trained_model_as_we_do(tmp_path):
     stream = random.Random(0)
     splits = {
         name: [sentence(stream) for _ in range(n)] for name, n in (("train", 3000), ("val", 200))
@@ -63,7 +64,8 @@ def test_bergamot_translates_a_trained_model_as_we_do(tmp_path):
     tokenizer, shortlist = open_checkpoint(folder).tokenizer, tmp_path / "lex.bin"
     encoded = [[[*tokenizer.encode(side), 0] for side in pair] for pair in splits["train"]]
     write_shortlist(shortlist, encoded, tokenizer.size)
-    for peer in (Peer(), Peer(precision="int8shiftAlphaAll", shortlist=str(shortlist))):
+    as_in_firefox = Peer(precision="int8shiftAlphaAll", shortlist=str(shortlist))
+    for peer in (Peer(), as_in_firefox, replace(as_in_firefox, engine="fxtranslate")):
         with running(peer, folder) as translate:
             theirs, _ = translate(lines, True)
-        assert sum(map(str.__eq__, ours, theirs)) >= 0.97 * len(lines)
+        assert sum(map(str.__eq__, ours, theirs)) >= 0.97 * len(lines), peer
