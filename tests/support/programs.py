@@ -53,10 +53,15 @@ _SERVER_FOLDERS = [
 
 
 def program(name):
-    """Its path. Where it is missing the test is skipped, or fails if REQUIRE_PROGRAMS is set."""
+    """Its path. Where it is missing, see `lacking`."""
     package = PACKAGES[name]
     if path := shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *_SERVER_FOLDERS])):
         return path
+    return lacking(name, package)
+
+
+def lacking(name, package):
+    """Skips the test, or fails it if REQUIRE_PROGRAMS is set."""
     reason = f"needs {name}: install the package {package}"
     if os.environ.get("REQUIRE_PROGRAMS"):
         pytest.fail(reason, pytrace=False)

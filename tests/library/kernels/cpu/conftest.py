@@ -5,6 +5,7 @@ import torch
 
 from support.arm import PROCESSORS, build_runner, emulating
 from support.kernels import VARIANTS
+from support.x86 import BUILDS, emulating_x86
 
 # The two AVX-512 builds share most of their code, so the quick tests take only one.
 _SLOWER_TWIN = "avx512-vnni" if "avx512-vbmi" in VARIANTS else None
@@ -12,7 +13,9 @@ NATIVE = [
     pytest.param(name, marks=[pytest.mark.slow] * (name == _SLOWER_TWIN)) for name in VARIANTS
 ]
 EMULATED = [
-    pytest.param(name, marks=pytest.mark.slow) for name in PROCESSORS if name not in VARIANTS
+    pytest.param(name, marks=pytest.mark.slow)
+    for name in (*PROCESSORS, *BUILDS)
+    if name not in VARIANTS
 ]
 
 
@@ -22,13 +25,16 @@ def arm_runner(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=[*NATIVE, *EMULATED])
-def variant(request):
-    """The name of each build that this machine runs, and of each Arm build, under qemu."""
-    if request.param in VARIANTS:
-        yield request.param
-        return
-    with emulating(request.getfixturevalue("arm_runner"), PROCESSORS[request.param]):
-        yield request.param
+def variant(request, tmp_path_factory):
+    """The name of each build. Those that this machine cannot run are emulated, Arm's by qemu."""
+    if (name := request.param) in VARIANTS:
+        yield name
+    elif name in BUILDS:
+        with emulating_x86(name, tmp_path_factory.mktemp(name)):
+            yield name
+    else:
+        with emulating(request.getfixturevalue("arm_runner"), PROCESSORS[name]):
+            yield name
 
 
 @pytest.fixture(autouse=True)
