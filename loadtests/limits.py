@@ -26,7 +26,7 @@ _PARTS: dict[str, tuple[type[bindings.Op], ...]] = {
     "Products": (bindings.LinearOp, bindings.NormOp),
     "Sparse": (bindings.SparseOp,),
     "Attention": (bindings.AttendOp, bindings.StoreOp, bindings.RecurOp),
-    "Choosing tokens": (bindings.ScreenOp, bindings.SelectOp),
+    "Output layer": (bindings.ScreenOp, bindings.OutputOp),
 }
 _COLUMNS = (
     "Cell",
@@ -80,12 +80,17 @@ class Profile:
 def _weights_in(steps: Sequence[bindings.Step]) -> Weights:
     count = size = 0
     for step in steps:
-        if step.kind in (bindings.LinearOp.kind, bindings.ScreenOp.kind):
-            screened = step.kind == bindings.ScreenOp.kind
-            address = bindings.ScreenOp.from_address(step.op).linear if screened else step.op
+        if step.kind == bindings.BlocksOp.kind:
+            blocks = bindings.BlocksOp.from_address(step.op)
+            return _weights_in((bindings.Step * blocks.count).from_address(blocks.steps)[:])
+        address = step.op if step.kind == bindings.LinearOp.kind else None
+        for outer in (bindings.ScreenOp, bindings.OutputOp):
+            if step.kind == outer.kind:
+                address = outer.from_address(step.op).linear
+        if address:
             op = bindings.LinearOp.from_address(address)
             count += op.inputs * op.outputs
-            size += op.inputs * op.outputs // (4 if screened else 1)
+            size += op.inputs * op.outputs // (8 if step.kind == bindings.ScreenOp.kind else 1)
     return Weights(count, size)
 
 

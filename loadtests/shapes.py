@@ -1,4 +1,4 @@
-"""Models with the dimensions of published ones and random weights, and sentences for them."""
+"""Models with the dimensions of published ones, and sentences for those with random weights."""
 
 import json
 import random
@@ -51,6 +51,35 @@ def save_random_checkpoint(shape: str, folder: Path) -> Any:
     pieces += [*(f"▁w{number}" for number in range(len(pieces), size - 1)), pad]
     (folder / "vocab.json").write_text(json.dumps({piece: id for id, piece in enumerate(pieces)}))
     return model
+
+
+def save_deepened(source: Path, layers: int, folder: Path) -> None:
+    """A trained Marian model with more layers, which cost what real ones do and change nothing.
+
+    Each new sublayer adds zero and normalises again. So a stack's last gain and shift move to its
+    new end, and all before them stay normalised.
+    """
+    import torch
+    import transformers
+
+    trained = transformers.MarianMTModel.from_pretrained(source)
+    depth = {"encoder_layers": layers, "decoder_layers": layers}
+    torch.manual_seed(0)
+    deep = transformers.MarianMTModel(transformers.MarianConfig.from_pretrained(source, **depth))
+    deep.load_state_dict(trained.state_dict(), strict=False)
+    for side in ("encoder", "decoder"):
+        stack, own = getattr(deep.model, side).layers, len(getattr(trained.model, side).layers)
+        for name, weight in stack[own:].named_parameters():
+            if "out_proj" in name or "fc2" in name:
+                torch.nn.init.zeros_(weight)
+        old_end, new_end = stack[own - 1], stack[-1]
+        old_end.final_layer_norm, new_end.final_layer_norm = (
+            new_end.final_layer_norm,
+            old_end.final_layer_norm,
+        )
+    deep.eval().save_pretrained(folder)
+    for name in ("source.spm", "target.spm", "tokenizer_config.json", "vocab.json"):
+        shutil.copy(source / name, folder)
 
 
 def fixed_length_lines(count: int) -> list[str]:

@@ -9,7 +9,13 @@ from typing import NamedTuple
 from dragoman.options.runtime import DEFAULT_MODEL
 from loadtests.benchmark.engines import Task, cache_folder, task_for
 from loadtests.corpus import read_lines
-from loadtests.shapes import FIXED_TOKENS, MARIAN_SHAPES, fixed_length_lines, save_random_checkpoint
+from loadtests.shapes import (
+    FIXED_TOKENS,
+    MARIAN_SHAPES,
+    fixed_length_lines,
+    save_deepened,
+    save_random_checkpoint,
+)
 
 _WIDTHS = {"greedy": 1, "beam4": 4}
 
@@ -28,6 +34,9 @@ def add_workload_arguments(parser: argparse.ArgumentParser) -> None:
         "--shape", choices=MARIAN_SHAPES, help="random weights, fixed lengths and no screening"
     )
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument(
+        "--layers", type=int, help="deepens a Marian model with layers that change no result"
+    )
     parser.add_argument("--source", default="en")
     parser.add_argument("--target", default="de")
     parser.add_argument("--lines", type=int, default=500, help="batched (default: 500)")
@@ -38,12 +47,22 @@ def add_workload_arguments(parser: argparse.ArgumentParser) -> None:
 def workload(arguments: argparse.Namespace) -> tuple[Task, list[str]]:
     if not arguments.shape:
         task = task_for(arguments.model, arguments.source, arguments.target, width=1)
+        if arguments.layers:
+            task = replace(task, folder=str(_deepened(Path(task.folder), arguments.layers)))
         return task, read_lines(arguments.file)
     folder = cache_folder() / arguments.shape
     if not (folder / "vocab.json").exists():  # which is written last
         save_random_checkpoint(arguments.shape, folder)
     task = replace(task_for(str(folder), "de", "en", width=1), fixed_tokens=FIXED_TOKENS)
     return task, fixed_length_lines(max(arguments.lines, arguments.single_lines))
+
+
+def _deepened(source: Path, layers: int) -> Path:
+    saved = (source / "model.safetensors").stat().st_mtime_ns
+    folder = cache_folder() / f"{source.name}-{saved}-{layers}-layers"
+    if not (folder / "vocab.json").exists():  # which is written last
+        save_deepened(source, layers, folder)
+    return folder
 
 
 def cells(arguments: argparse.Namespace, task: Task, lines: list[str]) -> Iterator[Cell]:

@@ -1,6 +1,7 @@
 """Fits screening to a model when it is packed, and leaves it off where it would not be quicker."""
 
 import random
+from functools import partial
 
 from dragoman.kernels.cpu import screening
 from dragoman.kernels.cpu.c_kernels import CKernels, COutputLayer
@@ -20,7 +21,8 @@ def with_screening(checkpoint: Checkpoint, model: Transformer) -> Transformer:
     """The same model, or one that screens. The choice depends on its weights alone."""
     kernels, config = model.kernels, model.config
     assert isinstance(kernels, CKernels)
-    if screening.saving(kernels.variant, config.vocabulary, config.width, 0) < _LEAST_SAVING:
+    saving = partial(screening.saving, kernels.variant, config.vocabulary, config.width)
+    if saving(0) < _LEAST_SAVING:
         return model
     alone, sources = on_one_thread(model), _made_up_sources(checkpoint)
     outputs = greedy_outputs(checkpoint, alone, sources, [], _TOKENS)
@@ -30,16 +32,10 @@ def with_screening(checkpoint: Checkpoint, model: Transformer) -> Transformer:
     whole = alone.decoder.output
     assert isinstance(whole, COutputLayer)
     layer = whole.screened(states)
-    exact_logits = layer.exact_logits(
-        states[::_TRIED_STRIDE].contiguous(), candidates_for(Options().width)
-    )
-    if (
-        screening.saving(kernels.variant, config.vocabulary, config.width, exact_logits)
-        < _LEAST_SAVING
-    ):
+    tried = states[::_TRIED_STRIDE].contiguous()
+    if saving(layer.exact_logits(tried, candidates_for(Options().width))) < _LEAST_SAVING:
         return model
-    packed = model.packed | {"output": layer.packed}
-    return Transformer(config, packed.__getitem__, kernels, packed)
+    return Transformer(config, checkpoint.weights, kernels, model.packed | {"output": layer.packed})
 
 
 def is_screened(model: Transformer) -> bool:

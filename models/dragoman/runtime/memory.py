@@ -3,6 +3,8 @@
 import ctypes
 import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -71,6 +73,21 @@ def spare_the_collector() -> None:
     """
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making many objects that all live on, in a process whose settings are not ours to change.
+
+    They would set off full collections that free nothing, and that cost more than the objects do.
+    """
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def return_freed_memory(*, collect: bool = False) -> None:

@@ -15,6 +15,7 @@ from dragoman.errors import StillLoading
 from dragoman.options import Options
 from dragoman.results import Translation
 from dragoman.runtime.fallback import Lent, NextRoute
+from dragoman.runtime.memory import collector_paused
 from dragoman.runtime.pipeline import Pipeline
 from dragoman.runtime.pool import Loan, ModelPool
 from dragoman.runtime.servers import ServerModel
@@ -113,7 +114,8 @@ class RunningRequest:
     def progress(self) -> Iterator[None]:
         """Yields whenever more of the text is translated."""
         try:
-            self._start()
+            with collector_paused():
+                self._start()
             yield
             while self._is_running:
                 self._accept(wait=True)

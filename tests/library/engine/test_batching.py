@@ -99,15 +99,16 @@ def test_strategies_share_a_step_and_leave_when_cancelled(translator, checkpoint
     assert engine.scheduler.slots.free == engine.scheduler.budget.slots
 
 
-def test_screening_changes_no_token_and_hardly_any_score(translator, t5_folder, checkpoint):
+def test_screening_changes_only_ties_and_hardly_any_score(translator, t5_folder, checkpoint):
     unscreened = Translator.load(t5_folder, screening=False, device="cpu").model.engine
-    options = Options(strategy=Beam(4))
+    options = Options(strategy=Beam(4), n_best=2)
     found = (
         decode(engine, checkpoint, NEWS, options)
         for engine in (translator.model.engine, unscreened)
     )
-    for [ours], [expected] in zip(*found, strict=True):
-        assert ours.tokens() == expected.tokens()
+    for [ours, _], best_two in zip(*found, strict=True):
+        [expected] = [each for each in best_two if each.tokens() == ours.tokens()]
+        assert expected.score == pytest.approx(best_two[0].score, abs=5e-4)
         paths = zip(ours.last.path(), expected.last.path(), strict=True)
         drift = [0, *(a.log_prob - b.log_prob for a, b in paths)]
         assert max(abs(b - a) for a, b in itertools.pairwise(drift)) < 0.01

@@ -67,7 +67,7 @@ def test_t5_refuses_float16_and_runs_in_bfloat16(t5_folder):
 def test_another_processor_gets_the_torch_path_and_the_reason(monkeypatch):
     monkeypatch.setattr("platform.machine", lambda: "riscv64")
     monkeypatch.setattr(bindings, "open_library", bindings.open_library.__wrapped__)
-    kernels, precision, reason = choose_kernels(RuntimeOptions(device="cpu"))
+    kernels, precision, reason, _ = choose_kernels(RuntimeOptions(device="cpu"))
     assert (kernels.name, precision) == ("torch", "float32")
     assert "riscv64" in reason
 

@@ -22,6 +22,7 @@ from dragoman.loaders.tokenizer import JsonTokenizer
 from dragoman.nn.transformer import Transformer
 from dragoman.options import Options
 from dragoman.options.runtime import RuntimeOptions
+from dragoman.runtime.calibration import is_screened, with_screening
 from support.kernels import VARIANTS
 from support.sentences import NEWS
 from support.stepping import CAP, decode, full_pass, source_of
@@ -69,7 +70,9 @@ def open_bart(folder):
 
 def engine_for(checkpoint, **settings):
     runtime = RuntimeOptions(device="cpu", **settings)
-    model = Transformer(checkpoint.config, checkpoint.weights, choose_kernels(runtime).kernels)
+    choice = choose_kernels(runtime)
+    model = Transformer(checkpoint.config, checkpoint.weights, choice.kernels)
+    model = with_screening(checkpoint, model) if choice.may_screen else model
     return Engine(choose_runner(model, budget_for(model, runtime), END, checkpoint.suppressed))
 
 
@@ -101,6 +104,7 @@ def test_float32_gives_the_tokens_of_generate(checkpoint, oracle):
 @pytest.mark.skipif(not VARIANTS, reason="int8 needs the C kernels")
 def test_int8_with_screening_stays_near_transformers(checkpoint, oracle):
     engine = engine_for(checkpoint, precision="int8", screening=True)
+    assert is_screened(engine.model)
     results = decode(engine, checkpoint, TEXTS, Options(strategy=Beam(4)))
     for text, [found] in zip(TEXTS, results, strict=True):
         tokens = found.tokens()

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from dragoman import LoadError, ModelUnavailable, Translator
 from dragoman.catalog.catalog_file import build_catalog
-from dragoman.kernels.cpu.quantize import two_bit_codes
+from dragoman.kernels.cpu.screening import fit_screen
 from dragoman.runtime import model_loader
 from dragoman.runtime.vetting.verdict import judge, samples_in
 from support.hub import write_catalog
@@ -96,11 +96,12 @@ def test_a_model_that_int8_cannot_hold_runs_in_float32(tmp_path):
 
 @pytest.mark.skipif(not VARIANTS, reason="no C kernels run here")
 def test_screening_that_misses_tokens_is_turned_off(tmp_path, monkeypatch):
-    def upside_down(weight):
-        codes, scales = two_bit_codes(weight)
-        return ~codes, scales
+    def upside_down(*arguments):
+        screen = fit_screen(*arguments)
+        return screen._replace(signs=~screen.signs)
 
-    monkeypatch.setattr("dragoman.kernels.cpu.packing.two_bit_codes", upside_down)
+    monkeypatch.setattr("dragoman.kernels.cpu.c_kernels.fit_screen", upside_down)
+    monkeypatch.setattr("dragoman.runtime.calibration._LEAST_SAVING", -math.inf)
     translator = Translator.load(shutil.copytree(CAPTIONS, tmp_path / "model"), device="cpu")
     assert (translator.info.precision, "screening" in translator.info.problem) == ("int8", True)
     assert "dog" in translator.translate(GERMAN[0])[0].text

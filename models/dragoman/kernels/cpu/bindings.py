@@ -103,6 +103,16 @@ class RecurOp(Op):
     )
 
 
+class OutputOp(Op):
+    kind = 9
+    _fields_ = _fields(pointers="linear select", integers="")
+
+
+class BlocksOp(Op):
+    kind = 10
+    _fields_ = _fields(pointers="steps sentences", integers="count block_rows")
+
+
 class Step(Structure):
     _fields_ = (("kind", c_int64), ("op", c_void_p))
 

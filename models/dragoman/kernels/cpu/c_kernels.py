@@ -206,6 +206,7 @@ class CKernels:
             outputs = function(*inputs)
         finally:
             self._recording = None
+        program.finish()
         capacity = min(map(len, inputs))
 
         @cache  # a step evicts torch's code from the caches, so even a slice is slow

@@ -16,6 +16,9 @@ from dragoman.kernels.cpu import bindings
 from dragoman.kernels.cpu.bindings import Op, Step, Variant
 from dragoman.kernels.cpu.memory import Bytes, Scratch
 
+_SMALL_PASS_WEIGHTS = 8 << 20
+_BLOCK_ROWS = 48
+
 
 class Program:
     def __init__(self, variant: Variant, scratch: Scratch) -> None:
@@ -29,7 +32,11 @@ class Program:
         self._free: defaultdict[int, list[Bytes]] = defaultdict(list)  # by size
 
     def buffer(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-        """Memory for an op to write. Later ops reuse it once the tensor and its views are gone."""
+        """Memory for an op to write. Later ops reuse it once the tensor and its views are gone.
+
+        A pass's buffers all have one number of rows, so a row keeps its bytes when one is reused,
+        and threads that are at different ops of the pass never meet.
+        """
         size = math.prod(shape) * dtype.itemsize
         free = self._free[size]
         if not free:
@@ -55,8 +62,20 @@ class Program:
         self._steps = steps_of(self._ops)
         return self._ops[-1]
 
+    def finish(self) -> None:
+        """Call it after a pass's last op. With small weights, a thread then takes whole sentences
+        through the pass, so their states stay in its cache and it waits for no other."""
+        starts = [op.starts for op in self._ops if isinstance(op, bindings.AttendOp) and op.starts]
+        weights = sum(op.inputs * op.outputs for op in self._ops if type(op) is bindings.LinearOp)
+        if len(set(starts)) == 1 and weights <= _SMALL_PASS_WEIGHTS:
+            blocks = bindings.BlocksOp(
+                bindings.address_of(self._steps), starts[0], len(self._ops), _BLOCK_ROWS
+            )
+            self._kept += [self._steps, blocks]
+            self._steps = steps_of([blocks])
+
     def run(self, rows: int, threads: int) -> None:
-        self._run(self._variant, self._steps, len(self._ops), rows, threads)
+        self._run(self._variant, self._steps, len(self._steps), rows, threads)
 
     def run_now(self, steps: ctypes.Array[Step], rows: int, threads: int) -> None:
         """Runs these steps in place of the recorded ones."""

@@ -85,9 +85,8 @@ def fit_screen(
         moved = linear(weights, mover).double()
         # This scale leaves the error at right angles to the weights, so estimates are unbiased.
         sign_scales[part] = moved.square().sum(1) / moved.abs().sum(1).clamp(min=1e-30)
-        signs[part] = ((moved > 0).unflatten(1, (-1, 8)) << torch.arange(8, dtype=torch.uint8)).sum(
-            2
-        )
+        bits = (moved > 0).unflatten(1, (-1, 8)) << torch.arange(8, dtype=torch.uint8)
+        signs[part] = bits.sum(2)
 
     panel, projection = packer.variant.screen_panel, staging @ for_states
     spare = -vocabulary % panel

@@ -35,6 +35,7 @@ class TokenSelector:
         self._select: SelectCall
         self._steps = steps_of([])
         self._selection, self._screened = Selection(), False
+        self._whole = bindings.OutputOp(linear=bindings.address_of(linear))
         self._screen: bindings.ScreenOp | None = None
         self.work = np.zeros(capacity, np.int32)  # by row: the exact logits of its last screening
 
@@ -86,7 +87,8 @@ class TokenSelector:
         self._select = select = SelectCall(rows, linear.outputs, selection)
         if self._screen is None or not screened:
             select.op.logits = linear.out
-            self._steps = steps_of([linear, select.op])
+            self._whole.select = bindings.address_of(select.op)
+            self._steps = steps_of([self._whole])
         else:
             self._counts = np.array(selection.counts, np.int32)
             self._screen.select = bindings.address_of(select.op)

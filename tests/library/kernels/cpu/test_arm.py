@@ -19,7 +19,7 @@ TEXTS = [GERMAN[0], GERMAN[3], GERMAN[5]]
 
 
 def choice(**settings):
-    kernels, precision, reason = choose_kernels(RuntimeOptions(device="cpu", **settings))
+    kernels, precision, reason, _ = choose_kernels(RuntimeOptions(device="cpu", **settings))
     return kernels.name, precision, reason
 
 

@@ -21,6 +21,9 @@ flags = st.booleans()
 norms = st.sampled_from([None, "rms", "layer"])
 activations = st.sampled_from([None, *get_args(Activation)])
 quick = settings(max_examples=60)
+each_output_layer = pytest.mark.parametrize(
+    ("int8", "screened"), [(False, False), (True, False), (True, True)]
+)
 
 
 def sizes(*large):
@@ -38,6 +41,11 @@ def filtered(log_probs, params):
         log_probs[None], torch.tensor([params], dtype=torch.float64)
     )
     return tokens[:kept], weights[:kept]
+
+
+def output_layer(kernels, weight, bias=None, norm=None, *, screened=True):
+    layer = kernels.output_layer(kernels.pack_output(weight), bias, norm)
+    return layer.screened(torch.randn(100, weight.shape[1])) if screened else layer
 
 
 def ints(values):
@@ -210,17 +218,51 @@ def test_a_recorded_pass_reads_its_buffers_anew(variant):
         replay(10)
 
 
+@settings(max_examples=15)
+@given(seeds, st.lists(st.integers(1, 40), min_size=8, max_size=20), flags, st.integers(2, 4))
+def test_threads_that_take_whole_sentences_through_a_pass_give_the_same_bits(
+    variant, _, lengths, int8, threads
+):
+    kernels, sizes = native(variant, int8=int8, threads=threads), ints(lengths)
+    starts = ints((sizes.cumsum(0) - sizes).repeat_interleave(sizes))
+    rows = ints(range(len(starts)))
+    lookup = KeyLookup(sizes.repeat_interleave(sizes), rows - starts, starts=starts)
+    table, norm = kernels.pack_table(torch.randn(len(rows), 64)), norm_of("layer", 64)
+    qkv, gates, up = (kernels.pack(torch.randn(size, 64) / 8) for size in (192, 128, 64))
+    down, cache = kernels.pack(torch.randn(64, 64), sparse_inputs=True), kernels.new_cache(800, 64)
+
+    def every_op(tokens):
+        x = kernels.embed(tokens, table, lookup.positions, None)
+        queries, memory = kernels.linear(x, qkv, norm=norm).split([64, 128], 1)
+        x, mixed = kernels.attend(queries, memory, lookup, heads=2, mix=HeadMix(torch.ones(2), 40))
+        x = kernels.recur(x, kernels.linear(x, gates), lookup, None)
+        hidden = kernels.linear(x, up, activation="relu", gate=x, residual=x)
+        kernels.store(
+            x := kernels.normalize(kernels.linear(hidden, down, residual=x), norm), cache, rows
+        )
+        return x, mixed, cache[: len(rows)]
+
+    expected = [each.clone() for each in every_op(rows)]
+    cache.zero_()
+    found = kernels.record(every_op, rows)(len(rows))
+    assert all(map(torch.equal, found, expected))
+
+
 @quick
 @given(seeds, st.lists(st.tuples(st.integers(1, 33), draws | st.none()), min_size=1, max_size=9))
-@pytest.mark.parametrize(("vocabulary", "width"), [(65, 5), (3, 64), (3001, 200)])
-def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, width, _, rows):
-    kernels = native(variant)
+@pytest.mark.parametrize(
+    ("vocabulary", "width", "screened"), [(65, 5, False), (3, 64, True), (3001, 200, True)]
+)
+def test_the_output_layer_selects_what_its_logits_would(
+    variant, vocabulary, width, screened, _, rows
+):
     weight = torch.randn(vocabulary, width) * (3 / math.sqrt(width)) + torch.randn(width)
     bias = torch.randn(vocabulary) * 2 if len(rows) % 2 else None
-    layer = kernels.output_layer(kernels.pack_output(weight), bias, Norm(torch.ones(width), 1e-6))
+    norm = Norm(torch.ones(width), 1e-6)
+    layer = output_layer(native(variant), weight, bias, norm, screened=screened)
     x = torch.randn(len(rows), width)
     logits = layer.logits(x)
-    exact = twin.linear(x, weight, norm=Norm(torch.ones(width), 1e-6), bias=bias).log_softmax(1)
+    exact = twin.linear(x, weight, norm=norm, bias=bias).log_softmax(1)
     assert (logits.log_softmax(1) - exact).abs().max() < 0.5
     selection = Selection(
         counts=[1 if draw else count for count, draw in rows],
@@ -257,8 +299,7 @@ def test_the_output_layer_selects_what_its_logits_would(variant, vocabulary, wid
 )
 def test_screened_samples_follow_the_unscreened_distribution(variant, filters, banned_best):
     torch.manual_seed(0)
-    kernels = native(variant)
-    layer = kernels.output_layer(kernels.pack_output(torch.randn(2000, 64) * 0.45), None, None)
+    layer = output_layer(native(variant), torch.randn(2000, 64) * 0.45)
     x, rows = torch.randn(1, 64), 20_000 if variant in VARIANTS else 500  # qemu is slow
     logits = layer.logits(x)
     suppressed = logits[0].topk(banned_best).indices.int()
@@ -285,7 +326,7 @@ def test_a_flat_tail_as_label_smoothing_leaves_is_weighed_rightly(variant, share
     # Tokens that training seldom met have much the same weights, and so the same errors.
     weight, bias = torch.randn(20_000, 128) * 0.08 + torch.randn(128) * shared, torch.zeros(20_000)
     bias[7] = 13
-    layer = kernels.output_layer(kernels.pack_output(weight), bias, None)
+    layer = output_layer(kernels, weight, bias)
     expected = layer.logits(x).log_softmax(1)[:, 7]
     assert 0.03 < 1 - expected.exp().median() < 0.2
     found = layer.select(x, Selection([1] * 40))[1][:, 0]
@@ -306,13 +347,13 @@ def test_ties_round_to_even(variant):
     torch.testing.assert_close(kernels.linear(x, kernels.pack(weight)), expected, atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize("int8", [False, True])
+@each_output_layer
 @pytest.mark.parametrize("bad", [math.nan, math.inf])
-def test_a_row_that_is_not_finite_shows_it_and_harms_no_other(variant, int8, bad):
+def test_a_row_that_is_not_finite_shows_it_and_harms_no_other(variant, int8, screened, bad):
     torch.manual_seed(0)
     kernels, x = native(variant, int8=int8), torch.randn(3, 70)
     weight, norm = torch.randn(99, 70), Norm(torch.ones(70), 1e-6, torch.zeros(70))
-    layer = kernels.output_layer(kernels.pack_output(weight), None, norm)
+    layer = output_layer(kernels, weight, None, norm, screened=screened)
     selection = Selection([1] * 3, draws={1: SamplingParams(1, 5, 0.9, 0.5)})
     clean = layer.logits(x), *map(torch.clone, layer.select(x, selection))
     x[:2, 3] = bad
@@ -328,17 +369,17 @@ def test_the_cache_holds_only_finite_halves(variant):
     assert found.tolist() == [[65504, -65504, -65504, 2**-24]]
 
 
-@pytest.mark.parametrize("int8", [False, True])
-def test_tiles_of_every_height_give_the_same_bits(variant, int8):
+@each_output_layer
+def test_tiles_of_every_height_give_the_same_bits(variant, int8, screened):
     torch.manual_seed(0)
-    kernels, x, weight = native(variant, int8=int8), torch.randn(13, 130), torch.randn(70, 130)
-    layer = kernels.output_layer(kernels.pack_output(weight), None, None)
+    kernels, x, weight = native(variant, int8=int8), torch.randn(101, 130), torch.randn(70, 130)
+    layer = output_layer(kernels, weight, screened=screened)
 
     def results(x):
         return torch.cat([layer.logits(x), layer.select(x, Selection([3] * len(x)))[1]], dim=1)
 
     alone = torch.cat([results(row) for row in x.split(1)])
-    for rows in range(2, 14):
+    for rows in [*range(2, 14), 48, 101]:  # many rows are taken in blocks
         assert torch.equal(results(x[:rows]), alone[:rows])
 
 

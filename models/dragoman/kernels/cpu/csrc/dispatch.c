@@ -1,7 +1,9 @@
 /* The library's whole interface: which variants this CPU can run, and running a list of ops. */
 #include <stddef.h>
+#include <string.h>
 #include <time.h>
 
+#include "from_row.h"
 #include "ops.h"
 #include "pool.h"
 #include "variants.h"
@@ -43,24 +45,84 @@ const Variant *dragoman_variant(int index) {
     return index < list_usable(usable) ? usable[index] : NULL;
 }
 
-void dragoman_run(const Variant *variant, const Step *steps, int count, int rows, int threads) {
-    threads = pool_acquire(threads);
-    for (int i = 0; i < count; i++) variant->run[steps[i].kind](steps[i].op, rows, threads);
-    pool_release(threads);
-}
-
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
-/* The same, for profiles. It adds each op's time to its kind's. */
+/* Runs one op on the rows from `first` on. The ops that choose tokens are never in blocks. */
+static void run_from(const Variant *variant, Step step, int first, int rows, int threads) {
+#define CASE(KIND, Type, from)                                   \
+    case KIND: {                                                 \
+        Type op = from(*(const Type *)step.op, first);           \
+        return variant->run[KIND](&op, rows, threads);           \
+    }
+    switch (step.kind) {
+        CASE(OP_EMBED, EmbedOp, embed_from)
+        CASE(OP_LINEAR, LinearOp, linear_from)
+        CASE(OP_NORM, LinearOp, norm_from)
+        CASE(OP_SPARSE, SparseOp, sparse_from)
+        CASE(OP_STORE, StoreOp, store_from)
+        CASE(OP_ATTEND, AttendOp, attend_from)
+        CASE(OP_RECUR, RecurOp, recur_from)
+    default:
+        variant->run[step.kind](step.op, rows, threads);
+    }
+#undef CASE
+}
+
+/* `seconds` is NULL, or gets each op's time added to its kind's. */
+static void run_steps(const Variant *variant, const Step *steps, int count, int first, int rows, int threads, double *seconds) {
+    for (int i = 0; i < count; i++) {
+        double began = seconds ? now() : 0;
+        run_from(variant, steps[i], first, rows, threads);
+        if (seconds) seconds[steps[i].kind] += now() - began;
+    }
+}
+
+typedef struct {
+    const Variant *variant;
+    const BlocksOp *op;
+    const int *edges;            /* [blocks + 1] */
+    double (*seconds)[OP_KINDS]; /* [blocks], or NULL */
+} BlocksJob;
+
+static void block_task(const void *context, int index) {
+    const BlocksJob *job = context;
+    int first = job->edges[index], rows = job->edges[index + 1] - first;
+    if (rows) run_steps(job->variant, job->op->steps, job->op->count, first, rows, 1, job->seconds ? job->seconds[index] : NULL);
+}
+
+static void run_blocks(const Variant *variant, const BlocksOp *op, int rows, int threads, double *seconds) {
+    int blocks = threads * ((rows + op->block_rows * threads / 2) / (op->block_rows * threads)), edges[blocks + 1], longest = 0;
+    edges[0] = 0;
+    for (int block = 1; block <= blocks; block++) {
+        int edge = (int64_t)block * rows / blocks;
+        while (edge < rows && op->sentences[edge] == op->sentences[edge - 1]) edge++;
+        edges[block] = edge;
+        if (edge - edges[block - 1] > longest) longest = edge - edges[block - 1];
+    }
+    /* A block that is much over a thread's share would leave the others idle. */
+    if (!blocks || 4 * longest * threads > 5 * rows) return run_steps(variant, op->steps, op->count, 0, rows, threads, seconds);
+    double own[seconds ? blocks : 1][OP_KINDS], began = seconds ? now() : 0, busy = 0;
+    memset(own, 0, sizeof own);
+    pool_for(threads, blocks, block_task, &(BlocksJob){variant, op, edges, seconds ? own : NULL});
+    if (!seconds) return;
+    double elapsed = now() - began; /* is shared out as the threads' own time was */
+    for (int i = 0; i < blocks * OP_KINDS; i++) busy += own[i / OP_KINDS][i % OP_KINDS];
+    for (int i = 0; i < blocks * OP_KINDS; i++) seconds[i % OP_KINDS] += own[i / OP_KINDS][i % OP_KINDS] / busy * elapsed;
+}
+
+/* For profiles. It adds each op's time to its kind's. */
 void dragoman_run_timed(const Variant *variant, const Step *steps, int count, int rows, int threads,
                         double seconds[OP_KINDS]) {
-    for (int i = 0; i < count; i++) {
-        double began = now();
-        dragoman_run(variant, steps + i, 1, rows, threads);
-        seconds[steps[i].kind] += now() - began;
-    }
+    threads = pool_acquire(threads);
+    if (count == 1 && steps->kind == OP_BLOCKS) run_blocks(variant, steps->op, rows, threads, seconds);
+    else run_steps(variant, steps, count, 0, rows, threads, seconds);
+    pool_release(threads);
+}
+
+void dragoman_run(const Variant *variant, const Step *steps, int count, int rows, int threads) {
+    dragoman_run_timed(variant, steps, count, rows, threads, NULL);
 }

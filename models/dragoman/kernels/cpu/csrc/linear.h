@@ -96,6 +96,28 @@ typedef struct {
 #include "linear_i8mm.h"
 #endif
 
+/* Whether nothing but a bias, a ReLU and a residual follows the products of a whole panel. */
+INLINE int is_plain(const LinearOp *op, int64_t column) {
+    return column + PANEL <= op->outputs && !op->gate && op->activation <= RELU;
+}
+
+/* A plain tile goes from the registers to the outputs. Any other is left in `y` for `finish_tile`. */
+INLINE void put_tile(const LinearOp *op, int64_t row, const int height, int64_t column,
+                     vec tile[TILE_ROWS][TILE_VECTORS], vec y[TILE_ROWS][TILE_VECTORS]) {
+#define EACH_VECTOR UNROLL for (int r = 0; r < height; r++) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+    if (!is_plain(op, column)) {
+        EACH_VECTOR y[r][v] = tile[r][v];
+        return;
+    }
+    int64_t stride = op->outputs, at = row * stride + column;
+    float *out = op->out + at;
+    if (op->bias) EACH_VECTOR tile[r][v] += load(op->bias + column + v * LANES);
+    if (op->activation) EACH_VECTOR tile[r][v] = larger(tile[r][v], splat(0));
+    if (op->residual) EACH_VECTOR tile[r][v] += load(op->residual + at + r * stride + v * LANES);
+    EACH_VECTOR store(out + r * stride + v * LANES, tile[r][v]);
+#undef EACH_VECTOR
+}
+
 INLINE void int8_products(const LinearOp *op, int64_t row, const int height, int64_t column,
                           Prefetch prefetch, vec y[TILE_ROWS][TILE_VECTORS]) {
     int64_t width = op->padded_inputs;
@@ -107,7 +129,7 @@ INLINE void int8_products(const LinearOp *op, int64_t row, const int height, int
 #else
     UNROLL for (int r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = splat_int(0);
-    /* What `finish_tile` will touch arrives meanwhile, a line at a time. */
+    /* What the tile's outputs will touch arrives meanwhile, a line at a time. */
     uintptr_t out = (uintptr_t)(op->out + row * op->outputs + column), next_row = op->outputs * sizeof(float) - PANEL_LINES * CACHE_LINE;
     uintptr_t to_residual = op->residual ? (uintptr_t)op->residual - (uintptr_t)op->out : 0;
     int lines = height * PANEL_LINES;
@@ -139,13 +161,15 @@ INLINE void int8_products(const LinearOp *op, int64_t row, const int height, int
         if (NARROW_SUMS) __asm__("" : "+m"(sums)); /* the registers are for the run */
     }
 #endif
+    vec tile[TILE_ROWS][TILE_VECTORS];
     UNROLL for (int r = 0; r < height; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
             const float *range = op->ranges + 2 * (row + r);
             vec scale = splat(range[0]) * load(op->scales + column + v * LANES);
             vec offset = splat(range[1]) * load(op->sums + column + v * LANES);
-            y[r][v] = multiply_add(to_float(sums[r][v]), scale, offset);
+            tile[r][v] = multiply_add(to_float(sums[r][v]), scale, offset);
         }
+    put_tile(op, row, height, column, tile, y);
 }
 
 INLINE void float_products(const LinearOp *op, int64_t row, const int height, int64_t column,
@@ -165,8 +189,7 @@ INLINE void float_products(const LinearOp *op, int64_t row, const int height, in
             UNROLL for (int v = 0; v < TILE_VECTORS; v++)
                 sums[r][v] = multiply_add(splat(x[r * width]), w[v], sums[r][v]);
     }
-    UNROLL for (int r = 0; r < height; r++)
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) y[r][v] = sums[r][v];
+    put_tile(op, row, height, column, sums, y);
 }
 
 /* Each height is a function of its own, so that its sums have the registers to themselves. */
@@ -201,13 +224,12 @@ INLINE vec smooth_relu(vec x, int64_t activation) {
     return larger(x, splat(0)) - size * tail;
 }
 
-/* `whole` says that the panel lies within the outputs. Where this is inlined, that and the last two
- * are constants for the common layers. */
+/* `whole` says that the panel lies within the outputs, and is a constant where this is inlined. */
 INLINE void finish_tile(const LinearOp *op, int64_t row, int64_t height, int64_t column, vec y[TILE_ROWS][TILE_VECTORS],
-                        const int whole, int64_t activation, const float *gate) {
-    const float *residual = op->residual;
+                        const int whole) {
+    const float *residual = op->residual, *gate = op->gate;
     float *out = op->out;
-    int64_t outputs = op->outputs;
+    int64_t outputs = op->outputs, activation = op->activation;
     vec bias[TILE_VECTORS];
     UNROLL for (int v = 0; v < TILE_VECTORS; v++)
         bias[v] = op->bias ? load_some(op->bias + column + v * LANES, whole ? LANES : outputs - column - v * LANES, 0) : splat(0);
@@ -237,10 +259,8 @@ KERNEL void panel_task(const void *context, int index) {
         vec y[TILE_ROWS][TILE_VECTORS];
         Tile tile = op->scales ? INT8_TILES[height - 1] : FLOAT_TILES[height - 1];
         tile(op, row, column, prefetch, y);
-        if (column + PANEL > op->outputs) finish_tile(op, row, height, column, y, 0, op->activation, op->gate);
-        else if (op->gate || op->activation > RELU) finish_tile(op, row, height, column, y, 1, op->activation, op->gate);
-        else if (op->activation) finish_tile(op, row, height, column, y, 1, RELU, NULL);
-        else finish_tile(op, row, height, column, y, 1, NO_ACTIVATION, NULL);
+        if (column + PANEL > op->outputs) finish_tile(op, row, height, column, y, 0);
+        else if (!is_plain(op, column)) finish_tile(op, row, height, column, y, 1);
         row += height;
     }
 }

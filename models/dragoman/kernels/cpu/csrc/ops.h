@@ -106,6 +106,12 @@ typedef struct {
     int64_t vocabulary, suppressed_count, count, columns;
 } SelectOp;
 
+/* Every logit, and then `select`. */
+typedef struct {
+    const LinearOp *linear;
+    const SelectOp *select; /* whose logits are the linear op's `out` */
+} OutputOp;
+
 /* What turns one token's integer sum into its logit, within one cache line. */
 typedef struct {
     float scale, sum, bias, unused;
@@ -132,12 +138,20 @@ typedef struct {
     double typical_scale;     /* of `sign_scales` */
 } ScreenOp;
 
-enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_NORM, OP_RECUR, OP_KINDS };
+enum { OP_EMBED, OP_LINEAR, OP_STORE, OP_ATTEND, OP_SELECT, OP_SPARSE, OP_SCREEN, OP_NORM, OP_RECUR,
+       OP_OUTPUT, OP_KINDS, OP_BLOCKS = OP_KINDS };
 
 typedef struct {
     int64_t kind;
     const void *op;
 } Step;
+
+/* A pass in which each thread takes blocks of whole sentences through every op. It is a list's only step. */
+typedef struct {
+    const Step *steps;        /* [count] */
+    const int32_t *sentences; /* [rows]: rows that may read each other are together, and have one value */
+    int64_t count, block_rows;
+} BlocksOp;
 
 /* One build of the ops for one instruction set. */
 typedef struct {

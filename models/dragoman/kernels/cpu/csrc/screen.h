@@ -9,8 +9,8 @@
 /* The sample may leave a deviation of TAIL_ERROR in the tail's mass, but never needs to leave less than
  * LEAST_ERROR in the total's, nor may leave more than MOST_ERROR. */
 #define TAIL_ERROR 0.025f
-#define LEAST_ERROR 0.0015f
-#define MOST_ERROR 0.005f
+#define LEAST_ERROR 0.001f
+#define MOST_ERROR 0.0035f
 #define FEWEST_SAMPLED 32
 #define RUNNERS_UP 192     /* the fewest tokens that are scored to find the best few */
 #define SCREEN_BLOCK 48    /* rows whose estimates are held at once; screening.py has it too */

@@ -192,3 +192,33 @@ KERNEL void select_task(const void *context, int row) {
 }
 
 KERNEL void run_select(const void *op, int rows, int threads) { pool_for(threads, rows, select_task, op); }
+
+/* A small layer's weights stay in a core's own cache, and so can a few rows' logits. */
+#define SMALL_LAYER_BYTES (1 << 20)
+#define OUTPUT_ROWS (2 * TILE_ROWS)
+
+typedef struct {
+    const OutputOp *op;
+    int rows;
+} OutputJob;
+
+KERNEL void output_task(const void *context, int index) {
+    const OutputJob *job = context;
+    int first = index * OUTPUT_ROWS, rows = least(OUTPUT_ROWS, job->rows - first);
+    LinearOp linear = linear_from(*job->op->linear, first);
+    SelectOp select = select_from(*job->op->select, first);
+    float logits[rows * linear.outputs] __attribute__((aligned(64)));
+    select.logits = linear.out = logits;
+    run_linear(&linear, rows, 1);
+    run_select(&select, rows, 1);
+}
+
+KERNEL void run_output(const void *arguments, int rows, int threads) {
+    const OutputOp *op = arguments;
+    if (op->linear->outputs * op->linear->padded_inputs <= SMALL_LAYER_BYTES && rows >= 2 * OUTPUT_ROWS * threads) {
+        pool_for(threads, groups_of(OUTPUT_ROWS, rows), output_task, &(OutputJob){op, rows});
+        return;
+    }
+    run_linear(op->linear, rows, threads);
+    run_select(op->select, rows, threads);
+}

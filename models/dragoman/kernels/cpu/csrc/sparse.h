@@ -7,6 +7,7 @@
 #define SPARSE_VECTORS (LANES > 4 ? 8 : 16)
 #define SPARSE_PANEL (SPARSE_VECTORS * LANES)
 #define SPARSE_ROWS 8   /* in one task */
+#define SPARSE_STREAM_ROWS 48
 #define SPARSE_AHEAD 8 /* inputs whose weights are on their way. A list has room for as many more. */
 
 typedef struct {
@@ -32,11 +33,15 @@ KERNEL void list_task(const void *context, int index) {
     }
 }
 
-INLINE void sparse_rows(const SparseOp *op, int64_t row, int64_t end, int64_t column, const int half) {
+INLINE void sparse_rows(const SparseJob *job, int64_t row, int64_t end, int64_t column, const int half) {
+    const SparseOp *op = job->op;
     const int64_t bytes = SPARSE_PANEL * (half ? 2 : 4);
     const char *panel = (const char *)op->weights + column / SPARSE_PANEL * op->inputs * bytes;
+    /* Many rows read most of a panel between them, so each fetches its share of the next one, in order. */
+    int64_t share = job->rows < SPARSE_STREAM_ROWS ? 0 : groups_of(job->rows, op->inputs * bytes / CACHE_LINE) * CACHE_LINE;
     for (; row < end; row++) {
         const SparseInput *listed = op->listed + row * op->listed_stride + 1;
+        uintptr_t ahead = (uintptr_t)panel + op->inputs * bytes + row * share, far_enough = ahead + share;
         int64_t count = listed[-1].input, at = row * op->outputs + column;
         for (int64_t line = 0; line < 12; line++) fetch_later((uintptr_t)(listed + op->listed_stride) + line * CACHE_LINE);
         vec sums[SPARSE_VECTORS];
@@ -44,6 +49,7 @@ INLINE void sparse_rows(const SparseOp *op, int64_t row, int64_t end, int64_t co
         for (int64_t n = -SPARSE_AHEAD; n < count; n++) {
             UNROLL for (int64_t line = 0; line < bytes; line += CACHE_LINE)
                 __builtin_prefetch(panel + listed[n + SPARSE_AHEAD].input * bytes + line);
+            if (ahead < far_enough) fetch_later(ahead), ahead += CACHE_LINE;
             if (n < 0) continue;
             const char *weights = panel + listed[n].input * bytes;
             UNROLL for (int v = 0; v < SPARSE_VECTORS; v++)
@@ -61,8 +67,8 @@ KERNEL void sparse_task(const void *context, int index) {
     const SparseJob *job = context;
     int64_t row = index % job->blocks * SPARSE_ROWS, end = least(job->rows, row + SPARSE_ROWS);
     int64_t column = index / job->blocks * SPARSE_PANEL;
-    if (job->op->half) sparse_rows(job->op, row, end, column, 1);
-    else sparse_rows(job->op, row, end, column, 0);
+    if (job->op->half) sparse_rows(job, row, end, column, 1);
+    else sparse_rows(job, row, end, column, 0);
 }
 
 KERNEL void run_sparse(const void *arguments, int rows, int threads) {

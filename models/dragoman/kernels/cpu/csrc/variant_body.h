@@ -1,4 +1,5 @@
 /* The ops, written once over `vec` and compiled once for each instruction set. */
+#include "from_row.h"
 #include "pool.h"
 #include "vector_math.h"
 
@@ -20,5 +21,6 @@ const Variant VARIANT = {
     NAME, PANEL, GROUP, LEVELS, NARROW_SUMS ? RUN : 0, SCREEN_TOKENS, SPARSE_PANEL,
     {[OP_EMBED] = run_embed, [OP_LINEAR] = run_linear, [OP_STORE] = run_store,
      [OP_ATTEND] = run_attend, [OP_SELECT] = run_select, [OP_SPARSE] = run_sparse,
-     [OP_SCREEN] = run_screen, [OP_NORM] = run_norm, [OP_RECUR] = run_recur},
+     [OP_SCREEN] = run_screen, [OP_NORM] = run_norm, [OP_RECUR] = run_recur,
+     [OP_OUTPUT] = run_output},
 };
