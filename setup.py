@@ -21,6 +21,7 @@ KERNELS = Extension(
         "-std=gnu11",
         "-ffp-contract=off",
         "-fno-schedule-insns",
+        "-fstack-clash-protection",
         "-pthread",
     ],
     extra_link_args=["-pthread"],

@@ -15,7 +15,7 @@ from support.sentences import GERMAN
 
 def test_a_deepened_model_translates_as_before(tmp_path):
     save_deepened(Path(CAPTIONS), 6, tmp_path)
-    config = open_checkpoint(tmp_path, [("de", "en")]).config
+    config = open_checkpoint(tmp_path).config
     assert (config.encoder_layers, config.decoder_layers) == (6, 6)
     found, expected = (
         Translator.load(folder, device="cpu", precision="float32").translate(GERMAN)

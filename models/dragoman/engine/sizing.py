@@ -6,13 +6,15 @@ import torch
 
 from dragoman.engine.scheduler import BatchBudget
 from dragoman.kernels.cuda.triton_kernels import TritonKernels
+from dragoman.nn.config import TransformerConfig
 from dragoman.nn.transformer import Transformer
 from dragoman.options import MAX_WIDTH
 from dragoman.options.runtime import RuntimeOptions
 
 _CPU_ROWS, _CPU_CACHE_MEGABYTES = 128, 200
 # With a small decoder, the Python around a step costs as much as many rows, and a step is brief.
-_SMALL_DECODER_WEIGHTS, _SMALL_DECODER_ROWS = 8 << 20, 384
+_SMALL_DECODER_ROWS = 384
+_SMALL_DECODER_WEIGHTS, _SMALL_VOCABULARY = 8 << 20, 1 << 16
 _GPU_ROWS, _GPU_ENCODER_TOKENS = 1024, 8192
 _LARGE_CARD_BYTES = 36 << 30  # such a card is fast enough to need twice the rows
 _GPU_CACHE_SHARE = 0.5  # of what the weights leave; logits and graphs need the rest
@@ -25,9 +27,7 @@ def budget_for(model: Transformer, runtime: RuntimeOptions) -> BatchBudget:
     on_gpu, is_resident = device.type == "cuda", isinstance(model.kernels, TritonKernels)
     free, total = torch.cuda.mem_get_info(device) if on_gpu else (0, 0)
     gpu_rows = _GPU_ROWS * (1 + (total >= _LARGE_CARD_BYTES))
-    shapes = config.weight_shapes().items()
-    weights = sum(math.prod(shape) for name, shape in shapes if name.startswith("decoder."))
-    cpu_rows = _SMALL_DECODER_ROWS if weights <= _SMALL_DECODER_WEIGHTS else _CPU_ROWS
+    cpu_rows = _SMALL_DECODER_ROWS if _has_small_decoder(config) else _CPU_ROWS
     rows = runtime.batch_rows or (gpu_rows if on_gpu else cpu_rows)
     standby_rows = rows // 2 * is_resident
     if on_gpu and runtime.cache_megabytes is None:
@@ -45,6 +45,12 @@ def budget_for(model: Transformer, runtime: RuntimeOptions) -> BatchBudget:
         group_rows=rows // 8 * on_gpu,
         remembered_steps=config.max_length if is_resident else config.remembered_steps,
     )
+
+
+def _has_small_decoder(config: TransformerConfig) -> bool:
+    shapes = config.weight_shapes().items()
+    weights = sum(math.prod(shape) for name, shape in shapes if name.startswith("decoder."))
+    return weights <= _SMALL_DECODER_WEIGHTS and config.vocabulary <= _SMALL_VOCABULARY
 
 
 def slot_bytes(model: Transformer) -> int:

@@ -1,5 +1,6 @@
 """Fits screening to a model when it is packed, and leaves it off where it would not be quicker."""
 
+import itertools
 import random
 from functools import partial
 
@@ -47,7 +48,7 @@ def _made_up_sources(checkpoint: Checkpoint) -> list[list[int]]:
     """Random tokens, by Zipf's law, since vocabularies list the commoner ones first."""
     chance, config = random.Random(0), checkpoint.config
     tokens = range(config.source_vocabulary)
-    weights = [1 / (_COMMON_TOKENS + token) for token in tokens]
+    ends = list(itertools.accumulate(1 / (_COMMON_TOKENS + token) for token in tokens))
     size = min(_TOKENS, config.max_length - 1)
-    drawn = chance.choices(tokens, weights, k=_SENTENCES * size)
-    return [[*drawn[at : at + size], checkpoint.end_token] for at in range(0, len(drawn), size)]
+    drawn = (chance.choices(tokens, cum_weights=ends, k=size) for _ in range(_SENTENCES))
+    return [[*each, checkpoint.end_token] for each in drawn]

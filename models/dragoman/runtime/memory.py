@@ -81,8 +81,8 @@ def collector_paused() -> Iterator[None]:
 
     They would set off full collections that free nothing, and that cost more than the objects do.
     """
-    was_running = gc.isenabled()
-    gc.disable()
+    if was_running := gc.isenabled():  # if not, another thread may be about to restart it
+        gc.disable()
     try:
         yield
     finally:

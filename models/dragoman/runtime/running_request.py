@@ -114,7 +114,7 @@ class RunningRequest:
     def progress(self) -> Iterator[None]:
         """Yields whenever more of the text is translated."""
         try:
-            with collector_paused():
+            with collector_paused():  # a server sets its collector up instead
                 self._start()
             yield
             while self._is_running:

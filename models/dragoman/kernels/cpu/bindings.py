@@ -13,7 +13,7 @@ import numpy.typing as npt
 from torch import Tensor
 
 # The processors that setup.py builds for, and the least that their kernels need.
-_NEEDS = {"x86_64": "AVX2 and FMA", "aarch64": "Arm's dot-product instructions"}
+_NEEDS = {"x86_64": "AVX2, FMA and BMI", "aarch64": "Arm's dot-product instructions"}
 
 
 class KernelsUnavailable(Exception):

@@ -66,7 +66,8 @@ class Program:
         """Call it after a pass's last op. With small weights, a thread then takes whole sentences
         through the pass, so their states stay in its cache and it waits for no other."""
         starts = [op.starts for op in self._ops if isinstance(op, bindings.AttendOp) and op.starts]
-        weights = sum(op.inputs * op.outputs for op in self._ops if type(op) is bindings.LinearOp)
+        products = (op for op in self._ops if type(op) in (bindings.LinearOp, bindings.SparseOp))
+        weights = sum(op.inputs * op.outputs for op in products)
         if len(set(starts)) == 1 and weights <= _SMALL_PASS_WEIGHTS:
             blocks = bindings.BlocksOp(
                 bindings.address_of(self._steps), starts[0], len(self._ops), _BLOCK_ROWS

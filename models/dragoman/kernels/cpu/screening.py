@@ -21,6 +21,8 @@ _FITTED_TOKENS = 8192
 _SHRINKAGE = 0.25  # of a covariance towards its diagonal, since the states are few and made up
 # With fewer inputs an estimate's error is far from normal, and with more it overflows 16 bits.
 _WIDTHS = range(ROTATION, 8192 + 1)
+# Times as measured with AVX2, in units of one int8 product in a batch.
+_WEIGHING_A_LOGIT, _WEIGHING_AN_ESTIMATE, _SCATTERED_PRODUCT = 100, 70, 7
 
 
 class Screen(NamedTuple):
@@ -40,14 +42,14 @@ class Screen(NamedTuple):
 def saving(variant: Variant, vocabulary: int, width: int, exact_logits: float) -> float:
     """The share of a batch's output layer that screening saves, if each row takes so many logits.
 
-    It counts work and times nothing, so that every replica chooses alike. The unit is the time of
-    one int8 product, and the constants were measured with AVX2.
+    It counts work and times nothing, so that every replica chooses alike.
     """
     if width not in _WIDTHS:
         return 0
     estimate = 0.3 if variant.run_inputs else 0.5  # dot-product instructions speed up only the rest
-    whole = vocabulary * (width + 100)
-    screened = vocabulary * (estimate * width + 70) + width * (width + 7 * exact_logits)
+    whole = vocabulary * (width + _WEIGHING_A_LOGIT)
+    screened = vocabulary * (estimate * width + _WEIGHING_AN_ESTIMATE)
+    screened += width * (width + _SCATTERED_PRODUCT * exact_logits)
     return 1 - screened / whole
 
 
@@ -109,9 +111,9 @@ def fit_screen(
 def _basis(of_states: Tensor, of_weights: Tensor) -> tuple[Tensor, Tensor]:
     """From the two covariances, a matrix for each side. They cancel in the product, give both sides
     one covariance, and end in a random rotation that makes every coordinate about normal."""
-    root, inverse_root = _powers(of_states, 0.5)
-    middle, _ = _powers(root @ _with_ridge(of_weights) @ root, 0.5, ridge=1e-12)
-    forth, back = _powers(inverse_root @ middle @ inverse_root, 0.5, ridge=1e-12)
+    root, inverse_root = _roots(of_states)
+    middle, _ = _roots(root @ _with_ridge(of_weights) @ root, ridge=1e-12)
+    forth, back = _roots(inverse_root @ middle @ inverse_root, ridge=1e-12)
     noise = torch.randn(forth.shape, dtype=torch.float64, generator=_fixed_chance())
     rotation, triangle = torch.linalg.qr(noise)
     rotation *= triangle.diag().sign()
@@ -123,10 +125,10 @@ def _with_ridge(matrix: Tensor, ridge: float = 1e-3) -> Tensor:
     return matrix / matrix.diag().mean().clamp(min=1e-300) + ridge * torch.eye(len(matrix))
 
 
-def _powers(matrix: Tensor, power: float, ridge: float = 1e-3) -> tuple[Tensor, Tensor]:
-    """A symmetric matrix to this power, and that one's inverse, up to a factor."""
+def _roots(matrix: Tensor, ridge: float = 1e-3) -> tuple[Tensor, Tensor]:
+    """A symmetric matrix's square root, and that one's inverse, up to a factor."""
     values, vectors = torch.linalg.eigh(_with_ridge(matrix, ridge))
-    return vectors * values**power @ vectors.T, vectors * values**-power @ vectors.T
+    return vectors * values.sqrt() @ vectors.T, vectors * values.rsqrt() @ vectors.T
 
 
 def _fixed_chance() -> torch.Generator:

@@ -40,7 +40,7 @@ class TokenSelector:
         self.work = np.zeros(capacity, np.int32)  # by row: the exact logits of its last screening
 
     def use(self, screen: Screen, projection: bindings.Op) -> None:
-        """Screens from now on. The two linear ops may share buffers, since this one runs first."""
+        """Screens from now on. The projection runs first, so the two may share buffers."""
         new, width, self._projection = self._program.scratch.tensor, projection.outputs, projection
         self._buffers = {
             "tables": new(BLOCK_ROWS, 4 * width, dtype=torch.uint8),

@@ -1,6 +1,8 @@
 """Each C op against its torch twin, at sizes that do not fill a vector, a tile or a panel."""
 
 import math
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
 import pytest
@@ -331,6 +333,22 @@ def test_a_flat_tail_as_label_smoothing_leaves_is_weighed_rightly(variant, share
     assert 0.03 < 1 - expected.exp().median() < 0.2
     found = layer.select(x, Selection([1] * 40))[1][:, 0]
     torch.testing.assert_close(found, expected, atol=0.01, rtol=0)
+
+
+@pytest.mark.skipif(not VARIANTS, reason="no C kernels run here")
+@pytest.mark.parametrize("screened", [False, True])
+def test_a_large_vocabulary_needs_little_of_its_callers_stack(screened):
+    """With no limit on stacks, glibc gives a thread 2 MB. An overflow ends the process."""
+    torch.manual_seed(0)
+    kernels, x = native(next(iter(VARIANTS)), threads=1), torch.randn(2, 64)
+    layer = output_layer(kernels, torch.randn(256_206, 64), screened=screened)
+    selection = Selection([1, 1], draws={1: SamplingParams(1, 0, 0.9, 0.5)})
+    expected, usual = layer.select(x, selection)[0].clone(), threading.stack_size(1 << 20)
+    try:
+        with ThreadPoolExecutor(1) as small:
+            assert torch.equal(small.submit(layer.select, x, selection).result()[0], expected)
+    finally:
+        threading.stack_size(usual)
 
 
 def test_ties_round_to_even(variant):

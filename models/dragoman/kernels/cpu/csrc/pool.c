@@ -15,10 +15,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_THREADS 64
-#define STACK_BYTES (8 << 20) /* tasks keep rows as long as the vocabulary there */
+#define STACK_BYTES (8 << 20)
 #define SPINS_PER_YIELD 128
 #define YIELDS_BEFORE_SLEEP 128
 #define OWN_LINE __attribute__((aligned(64)))
@@ -96,8 +97,21 @@ static void reset(void) {
     pthread_cond_init(&pool.wake, NULL);
 }
 
+static pthread_key_t room_key;
+static _Thread_local size_t room_bytes;
+
+void *pool_room(size_t bytes) {
+    void *room = pthread_getspecific(room_key);
+    if (bytes <= room_bytes) return room;
+    free(room);
+    if (posix_memalign(&room, 64, room_bytes = bytes)) abort(); /* as a stack that cannot grow would */
+    pthread_setspecific(room_key, room);
+    return room;
+}
+
 __attribute__((constructor)) static void set_up(void) {
     reset();
+    pthread_key_create(&room_key, free);
     pthread_atfork(NULL, NULL, reset); /* a forked child has no workers */
 }
 

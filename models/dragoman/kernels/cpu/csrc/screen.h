@@ -5,6 +5,8 @@
  * that error is ERROR_DEVIATIONS times as large. The rest only add their estimates to the softmax's
  * total, corrected by a sample: label smoothing leaves a tenth of the total spread over all of them.
  */
+#define FIRST_DEPTH 2      /* under the best estimate: the tokens that give the total a first value */
+#define BOTTOMLESS 50      /* a cut that must fall by this much takes every token */
 #define SURE_DEPTH 5.5f    /* a token this far under the total's logarithm has a chance of 0.4% */
 /* The sample may leave a deviation of TAIL_ERROR in the tail's mass, but never needs to leave less than
  * LEAST_ERROR in the total's, nor may leave more than MOST_ERROR. */
@@ -15,8 +17,8 @@
 #define RUNNERS_UP 192     /* the fewest tokens that are scored to find the best few */
 #define SCREEN_BLOCK 48    /* rows whose estimates are held at once; screening.py has it too */
 
-/* Scores the likely tokens. Gives the logarithm of the softmax's total, and a cut that no unscored
- * logit is above. */
+/* Scores the likely tokens. Gives the logarithm of the softmax's total, and a cut that an unscored
+ * logit is above only if its estimate errs by over ERROR_DEVIATIONS. */
 INLINE float weigh_row(ScreenedRow *s, float *cut) {
     float head = total_in(s->logits, s->scored, s->best);
     float typical = s->op->typical_scale * s->deviation, variance = typical * typical;
@@ -26,19 +28,22 @@ INLINE float weigh_row(ScreenedRow *s, float *cut) {
         head = total_in(s->logits, s->scored, s->best);
         float tail = tail_mass(s);
         if (!(tail > LEAST_ERROR / 3 * head) || isinf(*cut)) return s->best + logf(head + tail);
-        /* Each ratio of true to estimated mass is log-normal, and estimates overstate a mass. */
+        /* A token's ratio of true to estimated mass is log-normal, and a sample's mean has that variance
+         * over its size. The 0.001 is for the error of `tail_mass`. Estimates overstate a mass by up
+         * to e^(variance / 2), and half of that exponent is taken off. */
         float likely = tail * expf(-0.25f * variance), share = likely / (head + likely);
         float precision = share / fmaxf(LEAST_ERROR, fminf(MOST_ERROR, TAIL_ERROR * share));
         float size = fmaxf(FEWEST_SAMPLED, (expm1f(variance) + 0.001f) * precision * precision);
         float bar = s->best + logf(tail / size), excess = *cut - ERROR_DEVIATIONS * typical - bar;
-        /* Tokens that are over the bar would all be sampled. Once scored, they need no sample. */
+        /* Tokens that are over the bar would all be sampled, and once scored they need no sample. So the
+         * cut goes about halfway to the bar, which moves as the tail shrinks, until the two are close. */
         if (excess < 0.5f) return s->best + logf(head + tail * tail_correction(s, bar));
-        *cut = excess < 50 ? *cut - excess / 2 - 0.25f : -INFINITY;
+        *cut = excess < BOTTOMLESS ? *cut - excess / 2 - 0.25f : -INFINITY;
     }
 }
 
-/* The first is the best of all. So are the others, if their chances are over about e^-SURE_DEPTH.
- * Below that a flat tail has thousands of rivals, and they are the best of those scored. */
+/* The cut falls, in growing steps, until the first is above it. So are the others, if their chances
+ * are over e^-SURE_DEPTH. Below that a flat tail has thousands of rivals, and the best scored ones do. */
 INLINE void take_best(ScreenedRow *s, float cut, const uint8_t *banned, int64_t count, int32_t *tokens, float *logits) {
     int64_t seen = 0;
     for (float lower = 0.7f;; lower *= 1.2f) {
@@ -47,7 +52,7 @@ INLINE void take_best(ScreenedRow *s, float cut, const uint8_t *banned, int64_t 
                 insert_if_best((Candidate){s->logits[seen], s->tokens[seen]}, count, tokens, logits);
         int has_enough = logits[count - 1] > -INFINITY && s->scored >= RUNNERS_UP;
         if (!(logits[has_enough ? 0 : count - 1] < cut)) return;
-        cut = lower < 50 ? cut - lower : -INFINITY;
+        cut = lower < BOTTOMLESS ? cut - lower : -INFINITY;
         score_above(s, cut, ERROR_DEVIATIONS);
     }
 }
@@ -57,15 +62,16 @@ KERNEL void screen_task(const void *context, int index) {
     const ScreenOp *op = job->op;
     const SelectOp *select = op->select;
     int64_t size = job->panels * SCREEN_TOKENS, row = job->first_row + index;
-    float estimates[size] __attribute__((aligned(64))), logits[size], cut;
-    int32_t scored[size + LIST_SLACK];
-    vec ceilings[job->panels];
-    ScreenedRow s = {op, row, size, 0, 0, op->table_ranges[2 * index + 1], estimates, ceilings, scored, logits, -INFINITY};
-    score_above(&s, scale_estimates(&s, op->estimates + index * size, op->table_ranges[2 * index]) - 2, 0);
+    ScreenedRow s = {.op = op, .row = row, .size = size, .deviation = op->table_ranges[2 * index + 1], .best = -INFINITY};
+    s.ceilings = pool_room(job->panels * sizeof(vec) + (4 * size + LIST_SLACK) * sizeof(float) + size);
+    s.estimates = (float *)(s.ceilings + job->panels), s.logits = s.estimates + size, s.spare = s.logits + size;
+    uint8_t *banned = (uint8_t *)(s.spare + size);
+    s.tokens = (int32_t *)(banned + size);
+    float best_estimate = scale_estimates(&s, op->estimates + index * size, op->table_ranges[2 * index]), cut;
+    score_above(&s, best_estimate - FIRST_DEPTH, 0);
     float log_total = weigh_row(&s, &cut);
 
     /* The total is now fixed, so neither bans nor the number of tokens wanted can change it. */
-    uint8_t banned[size];
     memset(banned, 0, size);
     for (int64_t i = 0; i < select->suppressed_count; i++) banned[select->suppressed[i]] = 1;
     if (select->ban_offsets)

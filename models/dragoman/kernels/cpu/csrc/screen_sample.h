@@ -123,8 +123,7 @@ KERNEL int passes_filters(Sampler *sampler, Candidate token, const SamplingParam
 }
 
 KERNEL Candidate draw_screened(ScreenedRow *s, float cut, const uint8_t *banned, const SamplingParams *draw) {
-    float masses[s->size];
-    Sampler sampler = {s, banned, cut, 1, -INFINITY, 1 / draw->temperature, draw->uniform * 0x1p63, masses, 0, 0};
+    Sampler sampler = {s, banned, cut, 1, -INFINITY, 1 / draw->temperature, draw->uniform * 0x1p63, s->spare, 0, 0};
     Candidate best = {-INFINITY, 0}, limit = best;
     for (int64_t i = 0;; score_deeper(&sampler)) {
         for (; i < s->scored; i++)

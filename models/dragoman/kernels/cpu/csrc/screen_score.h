@@ -16,6 +16,7 @@ typedef struct {
     vec *ceilings;    /* [size / SCREEN_TOKENS]: by lane, the most that a panel's logits could be */
     int32_t *tokens;  /* [scored], with room for all and LIST_SLACK more */
     float *logits;    /* [scored] */
+    float *spare;     /* [size], for one function at a time */
     float best;
 } ScreenedRow;
 
@@ -122,7 +123,7 @@ KERNEL float tail_correction(ScreenedRow *s, float bar) {
     for (int64_t n = 0; n < s->size / MASK_TOKENS; n++) groups[n] = n * MASK_TOKENS;
     int64_t count = list_above(estimates, luck, 1, bar, groups, s->size / MASK_TOKENS, sample);
     score_exactly(s, sample, count, logits);
-    float estimated[count + 1]; /* in both, each mass is divided by its chance and by e^bar */
+    float *estimated = s->spare; /* in both, each mass is divided by its chance and by e^bar */
     for (int64_t n = 0; n < count; n++) {
         float estimate = estimates[sample[n]], lower = estimate < bar ? estimate : bar;
         logits[n] -= lower, estimated[n] = estimate - lower;

@@ -108,7 +108,7 @@ INLINE int filter_keeps(const SamplingParams *draw, int64_t rank, double before,
 /* Walks the tokens that the filters keep, best first. Only those above a cut are sorted; the cut is
  * lowered until they are enough. */
 KERNEL int32_t draw_filtered(const float *x, int64_t size, float best, const SamplingParams *draw) {
-    Candidate kept[size];
+    Candidate *kept = pool_room(size * sizeof *kept);
     float sharpness = 1 / draw->temperature;
     int64_t top_k = draw->top_k, count = 0;
     double total = top_k ? 0 : mass_in(x, size, best, sharpness);
@@ -215,7 +215,8 @@ KERNEL void output_task(const void *context, int index) {
 
 KERNEL void run_output(const void *arguments, int rows, int threads) {
     const OutputOp *op = arguments;
-    if (op->linear->outputs * op->linear->padded_inputs <= SMALL_LAYER_BYTES && rows >= 2 * OUTPUT_ROWS * threads) {
+    int64_t outputs = op->linear->outputs, bytes = outputs * op->linear->padded_inputs * (op->linear->scales ? 1 : sizeof(float));
+    if (bytes <= SMALL_LAYER_BYTES && rows >= 2 * OUTPUT_ROWS * threads) {
         pool_for(threads, groups_of(OUTPUT_ROWS, rows), output_task, &(OutputJob){op, rows});
         return;
     }
