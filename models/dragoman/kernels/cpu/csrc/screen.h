@@ -37,7 +37,8 @@ INLINE float weigh_row(ScreenedRow *s, float *cut) {
         float bar = s->best + logf(tail / size), excess = *cut - ERROR_DEVIATIONS * typical - bar;
         /* Tokens that are over the bar would all be sampled, and once scored they need no sample. So the
          * cut goes about halfway to the bar, which moves as the tail shrinks, until the two are close. */
-        if (excess < 0.5f) return s->best + logf(head + tail * tail_correction(s, bar));
+        float heaviest = s->best + logf(head + likely) - SURE_DEPTH;
+        if (excess < 0.5f) return s->best + logf(head + tail * tail_correction(s, bar, heaviest));
         *cut = excess < BOTTOMLESS ? *cut - excess / 2 - 0.25f : -INFINITY;
     }
 }

@@ -114,8 +114,11 @@ KERNEL float tail_mass(const ScreenedRow *s) {
 
 /* The unscored tokens' true mass over their estimated one, by a sample. A token is taken if its luck
  * lifts its estimate over the bar, so with a chance of e^(estimate - bar). Its luck is the same in
- * every row, and so the rows of a batch mostly read the same weights. */
-KERNEL float tail_correction(ScreenedRow *s, float bar) {
+ * every row, and so the rows of a batch mostly read the same weights.
+ *
+ * A token that was estimated far too low stands for far too much. If any stands for a logit over
+ * `heaviest`, the sample is taken again at a lower bar. */
+KERNEL float tail_correction(ScreenedRow *s, float bar, float heaviest) {
     const float *estimates = s->estimates, *luck = s->op->luck;
     int32_t *sample = s->tokens + s->scored; /* which is free, as are the logits beside it */
     float *logits = s->logits + s->scored;
@@ -127,6 +130,7 @@ KERNEL float tail_correction(ScreenedRow *s, float bar) {
     for (int64_t n = 0; n < count; n++) {
         float estimate = estimates[sample[n]], lower = estimate < bar ? estimate : bar;
         logits[n] -= lower, estimated[n] = estimate - lower;
+        if (estimate < bar && logits[n] + bar > heaviest && bar - 1 < bar) return tail_correction(s, bar - 1, heaviest);
     }
     return count ? expf(log_total_of(logits, count) - log_total_of(estimated, count)) : 1;
 }
