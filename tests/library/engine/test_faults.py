@@ -98,7 +98,7 @@ def test_the_faulty_sentence_is_found_by_halving(translator, broken):
 
 
 def test_a_batch_that_ran_out_of_memory_grows_back(translator, monkeypatch):
-    monkeypatch.setattr("dragoman.engine.engine._STEPS_BEFORE_GROWING", 5)
+    monkeypatch.setattr("dragoman.engine.engine._STEPS_BEFORE_GROWING", 3)
     engine, expected = translator.model.engine, translator.translate(GERMAN)
     whole, limits, advance = engine.scheduler.budget, [], engine._runner.advance
 
@@ -111,7 +111,7 @@ def test_a_batch_that_ran_out_of_memory_grows_back(translator, monkeypatch):
     engine._runner.advance = short_of_memory_once
     assert [each.text for each in translator.translate(GERMAN)] == [each.text for each in expected]
     assert ([rows for rows, _ in itertools.groupby(limits)], engine.scheduler.budget) == (
-        [128, 32, 64, 128],
+        [384, 32, 64, 128, 256, 384],
         whole,
     )
 

@@ -23,7 +23,7 @@ VETTING_VERSION = 2  # raise it when remembered findings should be made again
 _LONGEST_OUTPUT = 96  # tokens; a sample has about ten, or eighty if its script is spelt in bytes
 _PAIRS_TRIED = 3
 # In nats, on the log-probabilities of the tokens that the model chose. t5-small has 0.006 from
-# rounding and 0.002 from screening.
+# rounding and up to 0.01 from screening.
 _ROUNDING_LIMIT = 0.15
 _SCREENING_LIMIT = 0.05
 

@@ -321,18 +321,23 @@ def test_screened_samples_follow_the_unscreened_distribution(variant, filters, b
         assert abs(int(counts[group].sum()) - expected) <= 4.5 * math.sqrt(expected) + 1
 
 
-@pytest.mark.parametrize("shared", [0, 0.3])
-def test_a_flat_tail_as_label_smoothing_leaves_is_weighed_rightly(variant, shared):
+@pytest.mark.parametrize(
+    ("own", "shared", "lead", "tolerance"),
+    [(0.08, 0, 13, 0.01), (0.08, 0.3, 13, 0.01), (0.002, 0.3, 11.5, 0.003)],
+)
+def test_a_flat_tail_as_label_smoothing_leaves_is_weighed_rightly(
+    variant, own, shared, lead, tolerance
+):
     torch.manual_seed(0)
     kernels, x = native(variant), torch.randn(40, 128)
     # Tokens that training seldom met have much the same weights, and so the same errors.
-    weight, bias = torch.randn(20_000, 128) * 0.08 + torch.randn(128) * shared, torch.zeros(20_000)
-    bias[7] = 13
+    weight, bias = torch.randn(20_000, 128) * own + torch.randn(128) * shared, torch.zeros(20_000)
+    bias[7] = lead
     layer = output_layer(kernels, weight, bias)
     expected = layer.logits(x).log_softmax(1)[:, 7]
     assert 0.03 < 1 - expected.exp().median() < 0.2
     found = layer.select(x, Selection([1] * 40))[1][:, 0]
-    torch.testing.assert_close(found, expected, atol=0.01, rtol=0)
+    torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
 
 
 @pytest.mark.skipif(not VARIANTS, reason="no C kernels run here")

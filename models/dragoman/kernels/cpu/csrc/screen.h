@@ -8,11 +8,11 @@
 #define FIRST_DEPTH 2      /* under the best estimate: the tokens that give the total a first value */
 #define BOTTOMLESS 50      /* a cut that must fall by this much takes every token */
 #define SURE_DEPTH 5.5f    /* a token this far under the total's logarithm has a chance of 0.4% */
-/* The sample may leave a deviation of TAIL_ERROR in the tail's mass, but never needs to leave less than
- * LEAST_ERROR in the total's, nor may leave more than MOST_ERROR. */
-#define TAIL_ERROR 0.025f
+/* The deviation that the sample leaves in the total: the least, if a share of the vocabulary is enough
+ * for that, and never more than the most. */
 #define LEAST_ERROR 0.001f
-#define MOST_ERROR 0.0035f
+#define MOST_ERROR 0.003f
+#define CHEAP_SHARE (1.0f / 32)
 #define FEWEST_SAMPLED 32
 #define RUNNERS_UP 192     /* the fewest tokens that are scored to find the best few */
 #define SCREEN_BLOCK 48    /* rows whose estimates are held at once; screening.py has it too */
@@ -29,11 +29,12 @@ INLINE float weigh_row(ScreenedRow *s, float *cut) {
         float tail = tail_mass(s);
         if (!(tail > LEAST_ERROR / 3 * head) || isinf(*cut)) return s->best + logf(head + tail);
         /* A token's ratio of true to estimated mass is log-normal, and a sample's mean has that variance
-         * over its size. The 0.001 is for the error of `tail_mass`. Estimates overstate a mass by up
+         * over its size. The 0.001 is for the errors of `tail_mass`. Estimates overstate a mass by up
          * to e^(variance / 2), and half of that exponent is taken off. */
         float likely = tail * expf(-0.25f * variance), share = likely / (head + likely);
-        float precision = share / fmaxf(LEAST_ERROR, fminf(MOST_ERROR, TAIL_ERROR * share));
-        float size = fmaxf(FEWEST_SAMPLED, (expm1f(variance) + 0.001f) * precision * precision);
+        float spread = (expm1f(variance) + 0.001f) * share * share;
+        float size = fminf(spread / (LEAST_ERROR * LEAST_ERROR), CHEAP_SHARE * s->size);
+        size = fmaxf(size, fmaxf(FEWEST_SAMPLED, spread / (MOST_ERROR * MOST_ERROR)));
         float bar = s->best + logf(tail / size), excess = *cut - ERROR_DEVIATIONS * typical - bar;
         /* Tokens that are over the bar would all be sampled, and once scored they need no sample. So the
          * cut goes about halfway to the bar, which moves as the tail shrinks, until the two are close. */

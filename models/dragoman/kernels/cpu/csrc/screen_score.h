@@ -101,15 +101,25 @@ KERNEL void score_above(ScreenedRow *s, float cut, float deviations) {
     s->scored = end;
 }
 
-/* The unscored tokens' e^(estimate - best), summed. A float's own bits give each within 4%. */
+#define LOG2_E 1.44269504f
+#define MEAN_BULGE 0.0573f /* of log2(1 + f) over f, for f from 0 to 1 */
+
+/* The unscored tokens' e^(estimate - best), summed. A float's own bits give each within 4%, since they
+ * take 2^f for 1 + f. */
 KERNEL float tail_mass(const ScreenedRow *s) {
-    const float per_unit = 1.44269504f * (1 << 23), one = (127 - 0.0573f) * (1 << 23);
+    const float per_unit = LOG2_E * (1 << 23), one = (127 - MEAN_BULGE) * (1 << 23);
     const vec offset = splat(one - s->best * per_unit);
     vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
     for (const float *at = s->estimates, *end = at + s->size; at < end; at += SCREEN_TOKENS)
         UNROLL for (int v = 0; v < SCREEN_TOKENS / LANES; v++)
             sums[v % 4] += (vec)to_int(larger(multiply_add(load(at + v * LANES), splat(per_unit), offset), splat(1 << 28)));
     return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+/* What `tail_mass` in effect adds to an estimate. A flat tail's tokens would all get much the same. */
+INLINE float tail_mass_error(const ScreenedRow *s, float estimate) {
+    float power = (estimate - s->best) * LOG2_E - MEAN_BULGE, f = power - floorf(power);
+    return MEAN_BULGE * (6 * f * (1 - f) - 1) / LOG2_E;
 }
 
 /* The unscored tokens' true mass over their estimated one, by a sample. A token is taken if its luck
@@ -129,7 +139,7 @@ KERNEL float tail_correction(ScreenedRow *s, float bar, float heaviest) {
     float *estimated = s->spare; /* in both, each mass is divided by its chance and by e^bar */
     for (int64_t n = 0; n < count; n++) {
         float estimate = estimates[sample[n]], lower = estimate < bar ? estimate : bar;
-        logits[n] -= lower, estimated[n] = estimate - lower;
+        logits[n] -= lower, estimated[n] = estimate + tail_mass_error(s, estimate) - lower;
         if (estimate < bar && logits[n] + bar > heaviest && bar - 1 < bar) return tail_correction(s, bar - 1, heaviest);
     }
     return count ? expf(log_total_of(logits, count) - log_total_of(estimated, count)) : 1;
