@@ -15,6 +15,8 @@ from dragoman.search.beam import candidates_for
 _SENTENCES, _TOKENS = 64, 14
 _TRIED_STRIDE = 5  # of the states, to count how many exact logits they take
 _COMMON_TOKENS = 30
+# A model is less sure of nonsense. On their own kind of text, three took 0.35 to 0.8 as many.
+_REAL_TEXT_SHARE = 0.5  # of the exact logits that the made-up sources take
 _LEAST_SAVING = 0.1  # of the output layer's time
 
 
@@ -34,7 +36,8 @@ def with_screening(checkpoint: Checkpoint, model: Transformer) -> Transformer:
     assert isinstance(whole, COutputLayer)
     layer = whole.screened(states)
     tried = states[::_TRIED_STRIDE].contiguous()
-    if saving(layer.exact_logits(tried, candidates_for(Options().width))) < _LEAST_SAVING:
+    exact_logits = layer.exact_logits(tried, candidates_for(Options().width))
+    if saving(_REAL_TEXT_SHARE * exact_logits) < _LEAST_SAVING:
         return model
     return Transformer(config, checkpoint.weights, kernels, model.packed | {"output": layer.packed})
 

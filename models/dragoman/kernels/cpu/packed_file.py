@@ -22,7 +22,7 @@ from dragoman.kernels.cpu.packing import Panels, SparsePanels
 from dragoman.kernels.cpu.screening import Screen
 from dragoman.kernels.interface import Packed
 
-PACKING_VERSION = 3  # raise it whenever a loader, the quantiser or a layout gives other bytes
+PACKING_VERSION = 4  # raise it whenever a loader, the quantiser or a layout gives other bytes
 _ALIGNMENT = 64
 _READERS = 2
 _LONGEST_HEADER = 1 << 22
