@@ -14,6 +14,7 @@ _SHAPES = {  # width, heads, feed-forward, layers, vocabulary, activation
     "opus-mt-big": (1024, 16, 4096, 6, 58101, "relu"),
     "nllb-600m": (1024, 16, 4096, 12, 256206, "relu"),
 }
+_TOKENIZER_FILES = ("source.spm", "target.spm", "tokenizer_config.json")  # beside vocab.json
 SHAPES = tuple(_SHAPES)
 MARIAN_SHAPES = tuple(shape for shape in SHAPES if shape.startswith("opus-mt"))
 FIXED_TOKENS = 28  # in a source and in a target: about a news sentence in OPUS-MT's pieces
@@ -45,7 +46,7 @@ def save_random(shape: str, folder: Path) -> Any:
 def save_random_checkpoint(shape: str, folder: Path) -> Any:
     """A Marian shape with a tokenizer: the captions model's, and made-up words to fill it."""
     size = (model := save_random(shape, folder)).config.vocab_size
-    for name in ("source.spm", "target.spm", "tokenizer_config.json"):
+    for name in _TOKENIZER_FILES:
         shutil.copy(CAPTIONS / name, folder)
     *pieces, pad = json.loads((CAPTIONS / "vocab.json").read_bytes())
     pieces += [*(f"▁w{number}" for number in range(len(pieces), size - 1)), pad]
@@ -78,7 +79,7 @@ def save_deepened(source: Path, layers: int, folder: Path) -> None:
             old_end.final_layer_norm,
         )
     deep.eval().save_pretrained(folder)
-    for name in ("source.spm", "target.spm", "tokenizer_config.json", "vocab.json"):
+    for name in (*_TOKENIZER_FILES, "vocab.json"):
         shutil.copy(source / name, folder)
 
 

@@ -13,7 +13,7 @@ static inline EmbedOp embed_from(EmbedOp op, int64_t first) {
 
 static inline LinearOp linear_from(LinearOp op, int64_t first) {
     SKIP(x, op.x_stride); SKIP(gate, op.outputs); SKIP(residual, op.outputs); SKIP(out, op.outputs); SKIP(ranges, 2);
-    op.staged = (char *)op.staged + first * op.padded_inputs * (op.scales ? 1 : sizeof(float));
+    op.staged = (char *)op.staged + first * row_bytes_of(&op);
     return op;
 }
 

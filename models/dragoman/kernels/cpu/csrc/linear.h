@@ -250,7 +250,7 @@ KERNEL void panel_task(const void *context, int index) {
     int64_t row = index / job->panels * job->block_rows, column = index % job->panels * PANEL;
     int64_t end = least(job->rows, row + job->block_rows), tiles = groups_of(TILE_ROWS, end - row);
     /* While this panel is multiplied, each tile fetches its share of the next one. */
-    int64_t panel_bytes = PANEL * op->padded_inputs * (op->scales ? 1 : sizeof(float));
+    int64_t panel_bytes = PANEL * row_bytes_of(op);
     int64_t iterations = panel_bytes / (4 * PANEL);
     Prefetch prefetch = {(uintptr_t)op->weights + (column / PANEL + 1) * panel_bytes,
                          least(CACHE_LINE, groups_of(tiles, 4 * PANEL))};
@@ -268,8 +268,7 @@ KERNEL void panel_task(const void *context, int index) {
 KERNEL void run_linear(const void *arguments, int rows, int threads) {
     const LinearOp *op = arguments;
     if (!rows) return;
-    int64_t row_bytes = op->padded_inputs * (op->scales ? 1 : sizeof(float));
-    int64_t block_rows = groups_of(least(rows, groups_of(BLOCK_BYTES, rows * row_bytes)), rows);
+    int64_t block_rows = groups_of(least(rows, groups_of(BLOCK_BYTES, rows * row_bytes_of(op))), rows);
     LinearJob job = {op, rows, block_rows, groups_of(PANEL, op->outputs)};
     pool_for(threads, groups_of(STAGE_ROWS, rows), stage_task, &job);
     pool_for(threads, groups_of(block_rows, rows) * job.panels, panel_task, &job);

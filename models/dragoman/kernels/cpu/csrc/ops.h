@@ -40,6 +40,9 @@ typedef struct {
     double epsilon;
 } LinearOp;
 
+/* Of one staged row, and of one output's weights. */
+static inline int64_t row_bytes_of(const LinearOp *op) { return op->padded_inputs * (op->scales ? 1 : sizeof(float)); }
+
 typedef struct {
     int32_t input;
     float value;

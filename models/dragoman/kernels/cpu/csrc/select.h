@@ -215,7 +215,7 @@ KERNEL void output_task(const void *context, int index) {
 
 KERNEL void run_output(const void *arguments, int rows, int threads) {
     const OutputOp *op = arguments;
-    int64_t outputs = op->linear->outputs, bytes = outputs * op->linear->padded_inputs * (op->linear->scales ? 1 : sizeof(float));
+    int64_t bytes = op->linear->outputs * row_bytes_of(op->linear);
     if (bytes <= SMALL_LAYER_BYTES && rows >= 2 * OUTPUT_ROWS * threads) {
         pool_for(threads, groups_of(OUTPUT_ROWS, rows), output_task, &(OutputJob){op, rows});
         return;
